@@ -1,0 +1,30 @@
+package dev.rekindle;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.internal.codec.KeyCodecs;
+
+/**
+ * Turns keys into the text after {@code name:} in Redis, and back. Two keys must have the same text
+ * exactly when they are equal, on every JVM, and keys must be immutable.
+ *
+ * @param <K> the key type
+ */
+public interface KeyCodec<K> {
+
+  /** Returns the key's text. */
+  String encode(K key);
+
+  /** Returns the key for a text that {@link #encode} made, and throws for any other. */
+  K decode(String text);
+
+  /**
+   * Returns the default codec for strings, numbers, booleans, characters, UUIDs, enums, {@code
+   * LocalDate}, {@code Instant}, and records of these.
+   *
+   * @throws IllegalArgumentException for any other type
+   */
+  static <K> KeyCodec<K> of(Class<K> type) {
+    return KeyCodecs.forType(requireNonNull(type, "type"));
+  }
+}

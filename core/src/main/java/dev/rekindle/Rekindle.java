@@ -1,0 +1,224 @@
+package dev.rekindle;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.internal.cache.Caches;
+import dev.rekindle.internal.policy.CacheSpec;
+import dev.rekindle.internal.support.Checks;
+import dev.rekindle.internal.transport.ConnectionSpec;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.resource.ClientResources;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * A client for one Redis deployment, and the source of its caches. Create one per application.
+ *
+ * <pre>{@code
+ * Rekindle rekindle = Rekindle.connect("redis://127.0.0.1:6379");
+ * ReactiveCache<Long, Product> products =
+ *     rekindle.cache("products", Long.class, Product.class).ttl(Duration.ofMinutes(30)).build();
+ * }</pre>
+ */
+public final class Rekindle implements AutoCloseable {
+  private final Caches caches;
+
+  private Rekindle(Caches caches) {
+    this.caches = caches;
+  }
+
+  /**
+   * Starts connecting and returns at once, also while Redis is down. Takes Lettuce's URIs: {@code
+   * redis://}, {@code rediss://}, {@code redis-sentinel://} and {@code redis-socket://}. A Cluster
+   * is recognised from any of its nodes.
+   */
+  public static Rekindle connect(String uri) {
+    return builder().uri(uri).connect();
+  }
+
+  /** Returns a builder, for more than a URI. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /**
+   * Starts building a cache with the default codecs.
+   *
+   * @param name 1 to 128 letters, digits, {@code _}, {@code -} or {@code .}
+   */
+  public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
+    return cache(name, keyType, Codec.of(valueType));
+  }
+
+  /** Starts building a cache of a generic value type. */
+  public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, TypeToken<V> valueType) {
+    return cache(name, keyType, Codec.of(valueType));
+  }
+
+  /** Starts building a cache with your own value codec. */
+  public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Codec<V> codec) {
+    requireNonNull(keyType, "keyType");
+    return new CacheBuilder<>(caches, new CacheSpec<>(name, () -> KeyCodec.of(keyType), codec));
+  }
+
+  /** Starts building a cache with your own key and value codecs. */
+  public <K, V> CacheBuilder<K, V> cache(String name, KeyCodec<K> keyCodec, Codec<V> codec) {
+    requireNonNull(keyCodec, "keyCodec");
+    return new CacheBuilder<>(caches, new CacheSpec<>(name, () -> keyCodec, codec));
+  }
+
+  /**
+   * Emits the first cache built under each name: those so far at once, on the subscriber's thread,
+   * and later ones on the thread that builds them. Completes on close. Cancelling stops the
+   * reports.
+   */
+  public Flux<ReactiveCache<?, ?>> caches() {
+    return caches.built();
+  }
+
+  /**
+   * Sends a command to every primary when subscribed to, waiting for the first connection if need
+   * be. Completes on the I/O thread, or fails with the reason. Cancelling drops the result.
+   */
+  public Mono<Void> ping() {
+    return caches.ping();
+  }
+
+  /**
+   * Returns whether every primary is connected, that is, no breaker is open. Does not ask Redis.
+   */
+  public boolean isAvailable() {
+    return caches.isAvailable();
+  }
+
+  /**
+   * When subscribed to, fails the calls that wait for a load, frees leases and claims, completes
+   * streams, lets writes under way finish, and stops every thread that Rekindle started. Completes
+   * on one of Netty's threads. Cancelling does not stop it.
+   */
+  public Mono<Void> closeAsync() {
+    return caches.close();
+  }
+
+  /** Runs {@link #closeAsync()}, and waits for it unless this thread must not block. */
+  @Override
+  public void close() {
+    if (caches.mayBlock()) {
+      closeAsync().block();
+    } else {
+      closeAsync().subscribe();
+    }
+  }
+
+  /** Builds a {@link Rekindle}. Not thread-safe. */
+  public static final class Builder {
+    private final ConnectionSpec connection = new ConnectionSpec();
+    private final List<LoadInterceptor> interceptors = new ArrayList<>();
+    private String keyPrefix = "";
+
+    private Builder() {}
+
+    /** Adds a seed. With several, the first Cluster node or primary that answers is used. */
+    public Builder uri(String uri) {
+      return uri(ConnectionSpec.parse(requireNonNull(uri, "uri")));
+    }
+
+    /** Adds a seed. Its timeout is not used: see {@link #commandTimeout}. */
+    public Builder uri(RedisURI uri) {
+      connection.seeds.add(requireNonNull(uri, "uri"));
+      return this;
+    }
+
+    /**
+     * Replaces the URI's user and password. It is subscribed to for each new connection to a data
+     * node, so it can supply rotating credentials.
+     */
+    public Builder credentials(Mono<RedisCredentials> credentials) {
+      connection.credentials = requireNonNull(credentials, "credentials");
+      return this;
+    }
+
+    /** Sets the trust store, client certificate and protocols for {@code rediss://}. */
+    public Builder sslOptions(SslOptions options) {
+      connection.ssl = requireNonNull(options, "options");
+      return this;
+    }
+
+    /**
+     * Runs on one event loop of these resources instead of a thread of its own, and never shuts
+     * them down.
+     */
+    public Builder clientResources(ClientResources resources) {
+      connection.resources = requireNonNull(resources, "resources");
+      return this;
+    }
+
+    /**
+     * Puts a prefix before every key: the characters of a cache name, {@code :} and {@code /},
+     * ending in one of those two.
+     */
+    public Builder keyPrefix(String prefix) {
+      Checks.argument(
+          requireNonNull(prefix, "prefix").matches("([\\w.:/-]{0,127}[:/])?"),
+          "keyPrefix must be at most 128 letters, digits or _ - . : / and end in : or /, but was \""
+              + prefix
+              + "\"");
+      keyPrefix = prefix;
+      return this;
+    }
+
+    /**
+     * Spreads each cache over this many hash tags, from 1 to 1024, for a sharding proxy or a large
+     * Cluster. By default a Cluster gets 64 and a single primary none. All instances must agree.
+     */
+    public Builder partitions(int count) {
+      Checks.argument(
+          count >= 1 && count <= 1024, "partitions must be 1 to 1024, but was " + count);
+      connection.partitions = count;
+      return this;
+    }
+
+    /** Sets how long Redis may stay silent before it counts as down: 1 s by default. */
+    public Builder commandTimeout(Duration timeout) {
+      connection.commandTimeoutMillis = Checks.millis("commandTimeout", timeout);
+      return this;
+    }
+
+    /**
+     * Sets how long a connection attempt may take, and calls wait for the first one: 5 s by
+     * default.
+     */
+    public Builder connectTimeout(Duration timeout) {
+      connection.connectTimeoutMillis = Checks.millis("connectTimeout", timeout);
+      return this;
+    }
+
+    /**
+     * Sets how many operations, counted per key, may be unfinished before further ones fail with
+     * {@link OverloadedException}: 1,000,000 by default. A written value counts once more for every
+     * 512 bytes.
+     */
+    public Builder maxPendingOperations(int operations) {
+      Checks.positive("maxPendingOperations", operations);
+      connection.maxPendingOperations = operations;
+      return this;
+    }
+
+    /** Adds an interceptor for the loads of all caches. The first one added is the outermost. */
+    public Builder loadInterceptor(LoadInterceptor interceptor) {
+      interceptors.add(requireNonNull(interceptor, "interceptor"));
+      return this;
+    }
+
+    /** Starts connecting and returns at once. */
+    public Rekindle connect() {
+      Checks.state(!connection.seeds.isEmpty(), "no Redis to connect to: call uri(...)");
+      return new Rekindle(new Caches(connection, keyPrefix, List.copyOf(interceptors)));
+    }
+  }
+}

@@ -1,0 +1,37 @@
+package dev.rekindle.internal.transport;
+
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.resource.ClientResources;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+
+/** The connection settings as the builder collects them, with their defaults. */
+public final class ConnectionSpec {
+  public final List<RedisURI> seeds = new ArrayList<>();
+  public @Nullable Mono<RedisCredentials> credentials;
+  public @Nullable SslOptions ssl;
+  public @Nullable ClientResources resources;
+
+  /** Zero lets the topology decide. */
+  public int partitions;
+
+  public long commandTimeoutMillis = 1_000;
+  public long connectTimeoutMillis = 5_000;
+  public int maxPendingOperations = 1_000_000;
+
+  @SuppressWarnings("UnusedException") // The parser's message quotes the URI, password and all.
+  public static RedisURI parse(String uri) {
+    try {
+      return RedisURI.create(uri);
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException(
+          "not a Redis URI: expected redis[s]://[[user]:password@]host[:port][/database],"
+              + " redis-sentinel://host:port[,host:port]#primary or redis-socket:///path,"
+              + " with special characters percent-encoded");
+    }
+  }
+}
