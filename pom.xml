@@ -249,5 +249,25 @@
         </plugins>
       </build>
     </profile>
+    <profile>
+      <!-- Runs the sample shop. The benchmarks module has the rest of this profile. -->
+      <id>shop</id>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+      <build>
+        <defaultGoal>package</defaultGoal>
+      </build>
+    </profile>
+    <profile>
+      <!-- Runs the benchmarks. The benchmarks module has the rest of this profile. -->
+      <id>bench</id>
+      <properties>
+        <skipTests>true</skipTests>
+      </properties>
+      <build>
+        <defaultGoal>package</defaultGoal>
+      </build>
+    </profile>
   </profiles>
 </project>
