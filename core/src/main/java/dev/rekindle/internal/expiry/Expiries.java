@@ -1,0 +1,302 @@
+package dev.rekindle.internal.expiry;
+
+import dev.rekindle.DeadLetter;
+import dev.rekindle.Expiration;
+import dev.rekindle.ExpiryStats;
+import dev.rekindle.HandlerOptions;
+import dev.rekindle.RedisSetupException;
+import dev.rekindle.internal.policy.CacheSpec;
+import dev.rekindle.internal.storage.Completion;
+import dev.rekindle.internal.storage.DueSet;
+import dev.rekindle.internal.storage.Encoding;
+import dev.rekindle.internal.storage.Event;
+import dev.rekindle.internal.storage.Events;
+import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.support.Counters;
+import dev.rekindle.internal.transport.Loop;
+import dev.rekindle.internal.transport.Session;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+
+/** A reliable cache's events: the stream, its handlers, and the dead letters. Thread-safe. */
+public final class Expiries<K, V> {
+  private static final Logger LOG = LoggerFactory.getLogger(Expiries.class);
+
+  final String cacheName;
+  final Loop loop;
+  final Claims claims;
+  final long visibilityMillis;
+  final @Nullable Scheduler scheduler;
+  private final Sweeps sweeps;
+  private final Events events;
+  private final Encoding<K, V> encoding;
+  private final Counters counters;
+
+  public Expiries(
+      Sweeps sweeps,
+      Store store,
+      CacheSpec<K, V> spec,
+      Encoding<K, V> encoding,
+      Counters counters) {
+    this.cacheName = spec.name;
+    this.visibilityMillis = spec.visibilityMillis;
+    this.scheduler = spec.scheduler;
+    this.sweeps = sweeps;
+    this.loop = sweeps.router.loop();
+    this.events = new Events(store);
+    this.claims = new Claims(loop, events, visibilityMillis);
+    this.encoding = encoding;
+    this.counters = counters;
+  }
+
+  public Flux<Expiration<K, V>> expirations() {
+    return deliveries().map(delivery -> delivery);
+  }
+
+  Flux<Delivered> deliveries() {
+    return Flux.create(sink -> new Stream(sink).start());
+  }
+
+  public Disposable onExpiry(
+      Function<? super Expiration<K, V>, ? extends Mono<?>> handler, HandlerOptions options) {
+    return new Worker<>(this, handler, options).start(sweeps.closing);
+  }
+
+  public Flux<DeadLetter<K, V>> deadLetters() {
+    return events.deadLetters().map(Parked::new);
+  }
+
+  public Mono<ExpiryStats> stats() {
+    return events.stats();
+  }
+
+  /** Lets go of the events that consumers hold. For the loop only. */
+  public void close() {
+    claims.releaseAll();
+  }
+
+  Mono<Void> park(Event.Receipt receipt, String reason) {
+    return claims
+        .park(receipt, reason)
+        .doOnSuccess(
+            done ->
+                LOG.warn(
+                    "Cache \"{}\" parked an expiry as a dead letter at attempt {}: {}",
+                    cacheName,
+                    receipt.attempt(),
+                    reason));
+  }
+
+  private <T> Mono<T> emitted(Mono<T> result) {
+    return scheduler == null ? result : result.publishOn(scheduler);
+  }
+
+  /** One subscription to the stream. */
+  private final class Stream implements Sweep.Consumer {
+    private final FluxSink<Delivered> sink;
+    private final Sweep sweep = sweeps.create(visibilityMillis, this);
+
+    /** Unlike {@code publishOn}, it prefetches nothing, so nothing is claimed ahead of demand. */
+    private final Scheduler.@Nullable Worker worker =
+        scheduler == null ? null : scheduler.createWorker();
+
+    Stream(FluxSink<Delivered> sink) {
+      this.sink = sink;
+    }
+
+    void start() {
+      loop.execute(() -> sweep.start(sweeps.ticks));
+      Disposable untilClosed =
+          sweeps.closing.subscribe(null, null, () -> loop.execute(() -> end(sink::complete)));
+      sink.onRequest(count -> loop.execute(() -> sweep.request(count)));
+      sink.onDispose(
+          () -> {
+            untilClosed.dispose();
+            loop.execute(() -> end(() -> {}));
+          });
+    }
+
+    private void end(Runnable signal) {
+      if (!sweep.isStopped()) {
+        sweep.stop();
+        emit(signal);
+        if (worker != null) {
+          emit(worker::dispose);
+        }
+      }
+    }
+
+    private void emit(Runnable signal) {
+      if (worker == null) {
+        Loop.run(signal);
+        return;
+      }
+      try {
+        worker.schedule(signal);
+      } catch (RejectedExecutionException e) {
+        sweep.stop();
+        sink.error(e);
+      }
+    }
+
+    @Override
+    public int accept(DueSet.Claimed claimed) {
+      claims.hold(claimed.events());
+      int delivered = 0;
+      for (Event event : claimed.events()) {
+        Event.Receipt receipt = event.receipt();
+        if (sweep.isStopped()) {
+          claims.handBack(receipt);
+          continue;
+        }
+        K key = encoding.decode(receipt.key());
+        V value = encoding.decode(event.entry());
+        if (key == null || value == null) {
+          // If parking fails, the event returns after the visibility timeout and is tried again.
+          park(receipt, "undecodable").onErrorComplete().subscribe();
+          continue;
+        }
+        if (receipt.attempt() == 1) {
+          counters.sweepLagMillis.lazySet(claimed.now() - event.entry().deadline());
+        }
+        delivered++;
+        Delivered delivery = new Delivered(key, value, event.entry().deadline(), receipt);
+        emit(() -> deliver(delivery));
+      }
+      return delivered;
+    }
+
+    private void deliver(Delivered delivery) {
+      if (sink.isCancelled()) {
+        loop.execute(() -> claims.handBack(delivery.receipt));
+      } else {
+        counters.expirations.increment();
+        sink.next(delivery);
+      }
+    }
+
+    @Override
+    public void check(Session session) {
+      session.requireDurable();
+    }
+
+    @Override
+    public void failed(RedisSetupException failure) {
+      end(() -> sink.error(failure));
+    }
+  }
+
+  final class Delivered implements Expiration<K, V> {
+    final Event.Receipt receipt;
+    private final K key;
+    private final V value;
+    private final long deadline;
+
+    private Delivered(K key, V value, long deadline, Event.Receipt receipt) {
+      this.key = key;
+      this.value = value;
+      this.deadline = deadline;
+      this.receipt = receipt;
+    }
+
+    @Override
+    public K key() {
+      return key;
+    }
+
+    @Override
+    public V value() {
+      return value;
+    }
+
+    @Override
+    public Instant deadline() {
+      return Instant.ofEpochMilli(deadline);
+    }
+
+    @Override
+    public int attempt() {
+      return receipt.attempt();
+    }
+
+    @Override
+    public Mono<Void> ack() {
+      return emitted(claims.acknowledge(receipt));
+    }
+
+    @Override
+    public String toString() {
+      return "Expiration[key=" + key + ", deadline=" + deadline() + ", attempt=" + attempt() + "]";
+    }
+  }
+
+  private final class Parked implements DeadLetter<K, V> {
+    private final Event event;
+
+    Parked(Event event) {
+      this.event = event;
+    }
+
+    @Override
+    public Optional<K> key() {
+      return Optional.ofNullable(encoding.decode(event.receipt().key()));
+    }
+
+    @Override
+    public String rawKey() {
+      return event.receipt().key().text();
+    }
+
+    @Override
+    public Optional<V> value() {
+      return Optional.ofNullable(encoding.decode(event.entry()));
+    }
+
+    @Override
+    public byte[] payload() {
+      return event.entry().payload().clone();
+    }
+
+    @Override
+    public Instant deadline() {
+      return Instant.ofEpochMilli(event.entry().deadline());
+    }
+
+    @Override
+    public int attempts() {
+      return event.receipt().attempt();
+    }
+
+    @Override
+    public String reason() {
+      return event.reason();
+    }
+
+    @Override
+    public Mono<Boolean> requeue() {
+      return change(events::requeue);
+    }
+
+    @Override
+    public Mono<Boolean> discard() {
+      return change(events::discard);
+    }
+
+    private Mono<Boolean> change(BiConsumer<Event.Receipt, Completion> action) {
+      return emitted(
+          Completion.toMono(loop, done -> action.accept(event.receipt(), done))
+              .map(Completion.Outcome::applied));
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package dev.rekindle.internal.expiry;
+
+import dev.rekindle.internal.storage.DueSet;
+import dev.rekindle.internal.transport.Loop;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A sweep's dealings with one sorted set. For the loop only.
+ *
+ * <pre>
+ * asleep --> peek --nothing is due--> asleep, until the earliest score, the tier's floor or a push
+ *             ^  `--> list candidates --> claim them as demand allows --.
+ *             `---------------------------------------------------------'
+ * </pre>
+ *
+ * <p>Every cycle ends in a peek, so a push can be ignored unless the source is asleep.
+ */
+final class Source {
+  private static final int CANDIDATES = 1024;
+  private static final long RETRY_MILLIS = 100;
+
+  /** The safety net under pushes. */
+  private static final long WATCHED_SLEEP_MILLIS = 30_000;
+
+  /** Bounds the harm of a step in Redis's clock. */
+  private static final long LONGEST_SLEEP_MILLIS = 600_000;
+
+  private static final long AWAKE = Long.MAX_VALUE;
+
+  private final Sweep sweep;
+  private final DueSet set;
+  private final ArrayDeque<byte[]> candidates = new ArrayDeque<>();
+  private long wakeAt = Long.MIN_VALUE;
+  private int claimsInFlight;
+  private boolean troubled;
+
+  Source(Sweep sweep, DueSet set) {
+    this.sweep = sweep;
+    this.set = set;
+  }
+
+  void changed() {
+    if (wakeAt != AWAKE) {
+      sleep(0);
+    }
+  }
+
+  void wakeIfDue(long now) {
+    if (now >= wakeAt) {
+      wakeAt = AWAKE;
+      peek();
+    } else {
+      sweep.wakeBy(wakeAt);
+    }
+  }
+
+  private void sleep(long millis) {
+    wakeAt = Loop.millis() + millis;
+    sweep.wakeBy(wakeAt);
+  }
+
+  private void peek() {
+    set.peek().doOnNext(peek -> sweep.check(peek.session())).subscribe(this::peeked, this::failed);
+  }
+
+  private void peeked(DueSet.Peek peek) {
+    long untilDue = peek.earliest() - peek.session().now();
+    if (untilDue <= 0 && !sweep.isStopped()) {
+      set.candidates(CANDIDATES).subscribe(this::listed, this::failed);
+      return;
+    }
+    long untilNews =
+        peek.watched() ? WATCHED_SLEEP_MILLIS : Math.min(set.floor(), LONGEST_SLEEP_MILLIS);
+    long millis = Math.min(untilDue, untilNews);
+    // A little early, for the drift between the clocks and the time that the peek took.
+    sleep(millis - millis / 64);
+  }
+
+  private void listed(List<byte[]> members) {
+    candidates.addAll(members);
+    carryOn();
+    sweep.advance();
+  }
+
+  void claim(int limit) {
+    List<byte[]> page = new ArrayList<>();
+    while (page.size() < limit && !candidates.isEmpty()) {
+      page.add(candidates.remove());
+    }
+    if (page.isEmpty()) {
+      return;
+    }
+    claimsInFlight++;
+    sweep.claimStarted(page.size());
+    carryOn();
+    set.claim(page, sweep.visibilityMillis)
+        .subscribe(
+            claimed -> claimEnded(page, claimed),
+            failure -> {
+              troubled = true;
+              claimEnded(page, null);
+              sweep.failed(failure);
+            });
+  }
+
+  private void claimEnded(List<byte[]> page, DueSet.@Nullable Claimed claimed) {
+    claimsInFlight--;
+    if (claimed == null || (set.yieldsEvents() && claimed.events().isEmpty())) {
+      // Another instance is ahead in the same list, or Redis is down.
+      candidates.clear();
+    } else {
+      for (int i = page.size() - 1; i >= claimed.examined(); i--) {
+        candidates.addFirst(page.get(i));
+      }
+    }
+    carryOn();
+    sweep.claimEnded(page.size(), claimed);
+    sweep.request(0);
+  }
+
+  private void carryOn() {
+    if (!candidates.isEmpty()) {
+      sweep.hasCandidates(this);
+    } else if (claimsInFlight == 0) {
+      sleep(troubled ? RETRY_MILLIS : 0);
+      troubled = false;
+    }
+  }
+
+  private void failed(Throwable failure) {
+    sleep(RETRY_MILLIS);
+    sweep.failed(failure);
+  }
+}

@@ -1,0 +1,128 @@
+package dev.rekindle.internal.expiry;
+
+import dev.rekindle.Expiration;
+import dev.rekindle.HandlerOptions;
+import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.policy.Backoff;
+import dev.rekindle.internal.storage.Event;
+import dev.rekindle.internal.transport.Loop;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
+
+/**
+ * Runs an {@code onExpiry} handler: keeps its claims alive, and acknowledges, retries or parks each
+ * event.
+ */
+final class Worker<K, V> {
+  private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
+  private static final Duration SETTLE_RETRY = Duration.ofMillis(250);
+  private static final Duration RESUBSCRIBE = Duration.ofSeconds(1);
+
+  private final Expiries<K, V> expiries;
+  private final Loop loop;
+  private final Claims claims;
+  private final Function<? super Expiration<K, V>, ? extends Mono<?>> handler;
+  private final HandlerOptions options;
+  private final Backoff backoff;
+  private final Retry whileHeld;
+
+  /**
+   * The events whose handlers run. One leaves before its outcome is queued for the loop, where
+   * claims are extended, so no extension can follow and undo a retry's back-off.
+   */
+  private final Set<Event.Receipt> running = ConcurrentHashMap.newKeySet();
+
+  private volatile String lastRefusal = "";
+
+  Worker(
+      Expiries<K, V> expiries,
+      Function<? super Expiration<K, V>, ? extends Mono<?>> handler,
+      HandlerOptions options) {
+    this.expiries = expiries;
+    this.loop = expiries.loop;
+    this.claims = expiries.claims;
+    this.handler = handler;
+    this.options = options;
+    this.backoff = new Backoff(options.firstBackoff().toMillis(), options.maxBackoff().toMillis());
+    this.whileHeld =
+        Retry.fixedDelay(expiries.visibilityMillis / SETTLE_RETRY.toMillis(), SETTLE_RETRY)
+            .scheduler(loop.scheduler())
+            .filter(RedisUnavailableException.class::isInstance);
+  }
+
+  Disposable start(Mono<Void> closing) {
+    Flux<Void> keepAlive =
+        Flux.interval(
+                Duration.ofMillis(Math.max(1, expiries.visibilityMillis / 3)), loop.scheduler())
+            .doOnNext(tick -> loop.execute(() -> running.forEach(claims::extend)))
+            .thenMany(Flux.empty());
+    Flux<Void> work =
+        expiries
+            .deliveries()
+            .doOnError(this::logRefusal)
+            .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, RESUBSCRIBE).scheduler(loop.scheduler()))
+            .flatMap(this::handle, options.concurrency(), 1);
+    return Flux.merge(keepAlive, work).takeUntilOther(closing).subscribe(null, Loop::dropped);
+  }
+
+  private void logRefusal(Throwable failure) {
+    String message = String.valueOf(failure.getMessage());
+    if (!message.equals(lastRefusal)) {
+      lastRefusal = message;
+      LOG.error(
+          "Expiries of cache \"{}\" cannot be handled until this is fixed: {}",
+          expiries.cacheName,
+          message);
+    }
+  }
+
+  private Mono<Void> handle(Expiries<K, V>.Delivered event) {
+    Event.Receipt receipt = event.receipt;
+    if (receipt.attempt() > options.maxAttempts()) {
+      // Its earlier consumers never reported back; it may be what stopped them.
+      return settle(expiries.park(receipt, "abandoned"));
+    }
+    running.add(receipt);
+    return Mono.<Object>defer(() -> handler.apply(event))
+        .then()
+        .timeout(options.timeout(), loop.scheduler())
+        .doOnTerminate(() -> running.remove(receipt))
+        .doOnCancel(() -> release(receipt))
+        .thenReturn(claims.acknowledge(receipt))
+        .onErrorResume(error -> Mono.just(afterFailure(receipt, error)))
+        .flatMap(this::settle);
+  }
+
+  private void release(Event.Receipt receipt) {
+    if (running.remove(receipt)) {
+      claims.retryAfter(receipt, 0).onErrorComplete().subscribe();
+    }
+  }
+
+  private Mono<Void> afterFailure(Event.Receipt receipt, Throwable error) {
+    // The error's message can quote the value.
+    String reason = error.getClass().getName();
+    if (receipt.attempt() >= options.maxAttempts()) {
+      return expiries.park(receipt, reason);
+    }
+    LOG.info(
+        "An expiry handler of cache \"{}\" failed at attempt {} with {}",
+        expiries.cacheName,
+        receipt.attempt(),
+        reason);
+    return claims.retryAfter(receipt, backoff.after(receipt.attempt()));
+  }
+
+  /** If the outcome cannot be recorded, the event returns after its visibility timeout. */
+  private Mono<Void> settle(Mono<Void> outcome) {
+    return outcome.onErrorResume(first -> outcome.retryWhen(whileHeld).onErrorComplete());
+  }
+}

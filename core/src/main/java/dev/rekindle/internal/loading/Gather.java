@@ -1,0 +1,149 @@
+package dev.rekindle.internal.loading;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.internal.near.NearCache;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+import reactor.util.context.ContextView;
+
+/**
+ * One {@code getAll}. Each key is an ordinary call, whose load is a place in a {@link BulkLoad}.
+ * That starts once no key is still waiting for Redis. It never waits for another load, so
+ * overlapping sets cannot deadlock. After {@link #start}, its state belongs to the loop.
+ */
+final class Gather<K, V> {
+  private final Lookups<K, V> lookups;
+  private final Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader;
+  private final MonoSink<Map<K, V>> sink;
+  private final Map<K, @Nullable V> values = new LinkedHashMap<>();
+  private final List<Part> parts = new ArrayList<>();
+  private @Nullable BulkLoad<K, V> filling;
+  private int undecided;
+  private int unanswered;
+  private boolean failed;
+
+  Gather(
+      Lookups<K, V> lookups,
+      Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader,
+      MonoSink<Map<K, V>> sink) {
+    this.lookups = lookups;
+    this.loader = loader;
+    this.sink = sink;
+  }
+
+  void start(Collection<? extends K> keys) {
+    for (K key : keys) {
+      if (!values.containsKey(requireNonNull(key, "key"))) {
+        NearCache.Held<V> held = lookups.nearHit(key, true);
+        values.put(key, held == null ? null : held.value());
+        if (held == null) {
+          parts.add(new Part(key));
+        }
+      }
+    }
+    undecided = parts.size();
+    unanswered = parts.size();
+    if (parts.isEmpty()) {
+      succeed();
+      return;
+    }
+    lookups.admission.enter(parts.size());
+    lookups.loop.execute(() -> parts.forEach(lookups::admit));
+    sink.onCancel(this::cancel);
+  }
+
+  private void cancel() {
+    lookups.loop.execute(() -> parts.forEach(Call::cancel));
+  }
+
+  @SuppressWarnings("NullAway") // The nulls are removed.
+  private void succeed() {
+    values.values().removeIf(Objects::isNull);
+    sink.success(Collections.unmodifiableMap(values));
+  }
+
+  private Mono<V> placeFor(K key) {
+    if (filling == null) {
+      filling =
+          new BulkLoad<>(
+              lookups.loop,
+              keys -> lookups.loads.run(keys, sink.contextView(), () -> loader.apply(keys)));
+      loadIfDecided();
+    }
+    return filling.add(key);
+  }
+
+  private void loadIfDecided() {
+    if (undecided == 0 && filling != null) {
+      // At the end of the turn, so that keys leased by the same reply share the call.
+      lookups.loop.execute(
+          () -> {
+            BulkLoad<K, V> full = filling;
+            filling = null;
+            if (full != null) {
+              full.run();
+            }
+          });
+    }
+  }
+
+  private final class Part extends Call<K, V> {
+    private boolean decided;
+
+    Part(K key) {
+      super(key, lookups.encoding.key(key), lookups.admission);
+    }
+
+    @Override
+    boolean hasLoader() {
+      return true;
+    }
+
+    @Override
+    Mono<V> load() {
+      return placeFor(key);
+    }
+
+    @Override
+    ContextView context() {
+      return sink.contextView();
+    }
+
+    @Override
+    void parked() {
+      if (!decided) {
+        decided = true;
+        undecided--;
+        loadIfDecided();
+      }
+    }
+
+    @Override
+    void emit(@Nullable V value) {
+      values.put(key, value);
+      if (--unanswered == 0) {
+        Gather.this.succeed();
+      }
+    }
+
+    @Override
+    void emitError(Throwable error) {
+      if (!failed) {
+        failed = true;
+        Gather.this.cancel();
+        sink.error(error);
+      }
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** The read path: near cache, read, flight, lease, load, commit. Not API. */
+@NullMarked
+package dev.rekindle.internal.loading;
+
+import org.jspecify.annotations.NullMarked;

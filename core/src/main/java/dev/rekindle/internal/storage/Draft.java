@@ -1,0 +1,28 @@
+package dev.rekindle.internal.storage;
+
+/** An entry that is checked and encoded, and lacks only its stamp and Redis's time. */
+public final class Draft {
+  static final byte[] NOTHING = {};
+
+  final char kind;
+  final long lifetime;
+  final byte[] payload;
+  final byte[] tags;
+
+  Draft(char kind, long lifetime, byte[] payload, byte[] tags) {
+    this.kind = kind;
+    this.lifetime = lifetime;
+    this.payload = payload;
+    this.tags = tags;
+  }
+
+  /** Returns the record that the source has no value. */
+  public static Draft absent(long lifetime) {
+    return new Draft('A', lifetime, NOTHING, NOTHING);
+  }
+
+  /** Returns the marker that tells a load's waiters that it was empty. */
+  public static Draft empty(long lifetime) {
+    return new Draft('E', lifetime, NOTHING, NOTHING);
+  }
+}

@@ -1,0 +1,197 @@
+package dev.rekindle.internal.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.Codec;
+import dev.rekindle.CodecException;
+import dev.rekindle.KeyCodec;
+import dev.rekindle.internal.codec.Text;
+import dev.rekindle.internal.policy.CacheSpec;
+import dev.rekindle.internal.policy.Jitter;
+import dev.rekindle.internal.policy.Lifetimes;
+import dev.rekindle.internal.policy.TierBand;
+import dev.rekindle.internal.support.Checks;
+import dev.rekindle.internal.support.Counters;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
+import java.util.function.ToLongBiFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import tools.jackson.databind.exc.InvalidDefinitionException;
+
+/** Checks a cache's keys and values, and converts them to and from what is stored. Thread-safe. */
+public final class Encoding<K, V> {
+  private static final Logger LOG = LoggerFactory.getLogger(Encoding.class);
+  private static final int MAX_KEY_BYTES = 4096;
+  private static final int MAX_TAG_BYTES = 1024;
+  private static final int MAX_TAGS = 256;
+  private static final Instant LATEST_DEADLINE = Instant.ofEpochMilli(TierBand.OPEN);
+
+  private final String name;
+  private final KeyCodec<K> keyCodec;
+  private final Codec<V> codec;
+  private final int schemaVersion;
+  private final int maxValueBytes;
+  private final @Nullable ToLongBiFunction<K, V> ttl;
+  private final Lifetimes lifetimes;
+  private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tags;
+  private final Counters counters;
+  private final AtomicBoolean warned = new AtomicBoolean();
+
+  public Encoding(CacheSpec<K, V> spec, boolean reliable, Counters counters) {
+    this.name = spec.name;
+    this.keyCodec = spec.keyCodec.get();
+    this.codec = spec.codec;
+    this.schemaVersion = spec.schemaVersion;
+    this.maxValueBytes = spec.maxValueBytes;
+    this.ttl = spec.ttl;
+    this.lifetimes =
+        new Lifetimes(TierBand.rounded(spec.tiers(reliable)), reliable ? Jitter.NONE : spec.jitter);
+    this.tags = spec.tags;
+    this.counters = counters;
+  }
+
+  public Key key(K key) {
+    byte[] id = Text.encode(keyCodec.encode(requireNonNull(key, "key")));
+    if (id.length > MAX_KEY_BYTES) {
+      throw new IllegalArgumentException(
+          "a key of cache \"" + name + "\" has " + id.length + " bytes; the limit is 4 KiB");
+    }
+    return new Key(id);
+  }
+
+  /** Returns the key with this text, or null if there is none. */
+  public @Nullable K decode(Key key) {
+    try {
+      return keyCodec.decode(key.text());
+    } catch (RuntimeException e) {
+      return null;
+    }
+  }
+
+  /**
+   * Returns a value entry's value. If it has none that this cache can read, counts it and returns
+   * null.
+   */
+  public @Nullable V decode(Entry entry) {
+    if (entry.kind() == Entry.Kind.VALUE && entry.schemaVersion == schemaVersion) {
+      try {
+        V value = codec.decode(entry.payload);
+        if (value != null) {
+          return value;
+        }
+      } catch (RuntimeException e) {
+        if (warned.compareAndSet(false, true)) {
+          LOG.warn(
+              "Cache \"{}\" cannot decode a stored value ({}). Further ones are only counted.",
+              name,
+              describe(e));
+        }
+      }
+    }
+    counters.unreadable.increment();
+    return null;
+  }
+
+  public CodecException undecodable() {
+    return new CodecException(
+        "cache \""
+            + name
+            + "\" holds a value that its codec cannot decode, or that has a schema version other than "
+            + schemaVersion);
+  }
+
+  /** Returns the entry for a value with the cache's own TTL. */
+  public Draft draft(K key, V value) {
+    requireNonNull(value, "value");
+    return encode(
+        key, value, ttl == null ? Lifetimes.FOREVER : lifetime(ttl.applyAsLong(key, value)));
+  }
+
+  public Draft draft(K key, V value, Duration ownTtl) {
+    return encode(key, value, lifetime(Checks.millis("ttl", ownTtl)));
+  }
+
+  /** Returns an entry with the instant in place of its lifetime, for {@link Write#putUntil}. */
+  public Draft draft(K key, V value, Instant deadline) {
+    if (deadline.isBefore(Instant.EPOCH) || deadline.isAfter(LATEST_DEADLINE)) {
+      throw new IllegalArgumentException(
+          "deadline must be between 1970 and " + LATEST_DEADLINE + ", but was " + deadline);
+    }
+    return encode(key, value, deadline.plusNanos(999_999).toEpochMilli());
+  }
+
+  private long lifetime(long millis) {
+    return lifetimes.of(millis, ThreadLocalRandom.current().nextDouble());
+  }
+
+  @SuppressWarnings("UnusedException") // The cause's message can quote the value.
+  private Draft encode(K key, V value, long lifetime) {
+    byte[] payload;
+    try {
+      payload = requireNonNull(codec.encode(value));
+    } catch (RuntimeException e) {
+      throw new CodecException(
+          "cache \""
+              + name
+              + "\" cannot encode a "
+              + value.getClass().getName()
+              + ": "
+              + describe(e));
+    }
+    if (payload.length > maxValueBytes) {
+      throw new IllegalArgumentException(
+          "a value of cache \""
+              + name
+              + "\" has "
+              + payload.length
+              + " bytes; maxValueBytes is "
+              + maxValueBytes);
+    }
+    return new Draft(
+        'V', lifetime, payload, tags == null ? Draft.NOTHING : pack(tags.apply(key, value)));
+  }
+
+  /** Of a codec's messages, only those about a class's definition are sure not to quote data. */
+  private static String describe(RuntimeException e) {
+    return e instanceof InvalidDefinitionException definition
+        ? definition.getOriginalMessage()
+        : e.getClass().getName();
+  }
+
+  private byte[] pack(Collection<String> names) {
+    if (requireNonNull(names, "tags").size() > MAX_TAGS) {
+      throw new IllegalArgumentException(
+          "an entry of cache \""
+              + name
+              + "\" has "
+              + names.size()
+              + " tags; the limit is "
+              + MAX_TAGS);
+    }
+    ByteArrayOutputStream packed = new ByteArrayOutputStream();
+    names.forEach(tag -> packed.writeBytes(tag(tag)));
+    return packed.toByteArray();
+  }
+
+  /** Returns a tag as it is stored: its length, then its text. */
+  public byte[] tag(String tag) {
+    if (tags == null) {
+      throw new IllegalStateException(
+          "cache \"" + name + "\" has no tags: build it with tags(...)");
+    }
+    byte[] text = Text.encode(requireNonNull(tag, "tag"));
+    if (text.length > MAX_TAG_BYTES) {
+      throw new IllegalArgumentException(
+          "a tag of cache \"" + name + "\" has " + text.length + " bytes; the limit is 1 KiB");
+    }
+    return ByteBuffer.allocate(2 + text.length).putShort((short) text.length).put(text).array();
+  }
+}

@@ -1,0 +1,119 @@
+package dev.rekindle.internal.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.ExpiryStats;
+import dev.rekindle.internal.support.Pages;
+import dev.rekindle.internal.transport.Router;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Settles, lists and counts a reliable cache's events. Publishers are thread-safe; the rest is for
+ * the loop.
+ */
+public final class Events {
+  private static final int MAX_REASON_BYTES = 255;
+
+  private final Store store;
+  private final ScriptBatcher settle;
+
+  public Events(Store store) {
+    this.store = store;
+    this.settle = new ScriptBatcher(store, Scripts.SETTLE, ScriptBatcher.Shape.EVENTS, false);
+  }
+
+  public void acknowledge(Event.Receipt receipt, Completion completion) {
+    settle.submit(new ScriptBatcher.Item(receipt.key(), 'A', receipt.id, completion));
+  }
+
+  /** Makes a held event visible after a delay: to keep it, to retry it, or to let go of it. */
+  public void postpone(Event.Receipt receipt, long millis, Completion completion) {
+    submit(receipt, 'V', millis, "", completion);
+  }
+
+  /** Undoes a claim whose event never reached a consumer. */
+  public void handBack(Event.Receipt receipt) {
+    submit(receipt, 'U', 0, "", Completion.IGNORED);
+  }
+
+  public void park(Event.Receipt receipt, String reason, Completion completion) {
+    submit(receipt, 'P', 0, reason, completion);
+  }
+
+  public void requeue(Event.Receipt receipt, Completion completion) {
+    submit(receipt, 'Q', 0, "", completion);
+  }
+
+  public void discard(Event.Receipt receipt, Completion completion) {
+    submit(receipt, 'D', 0, "", completion);
+  }
+
+  private void submit(
+      Event.Receipt receipt, char action, long delay, String reason, Completion completion) {
+    byte[] text = reason.getBytes(UTF_8);
+    int length = Math.min(text.length, MAX_REASON_BYTES);
+    ByteBuffer details = ByteBuffer.allocate(11 + length).putInt(receipt.attempt());
+    Store.putMillis(details, delay).put((byte) length).put(text, 0, length);
+    ScriptBatcher.Item item =
+        new ScriptBatcher.Item(
+            receipt.key(), action, receipt.id, Draft.NOTHING, details.array(), completion);
+    item.replyBytes = store.valueBytes(); // The script reads the whole record.
+    settle.submit(item);
+  }
+
+  public Flux<Event> deadLetters() {
+    return store
+        .router
+        .partitions()
+        .concatMap(
+            partition ->
+                Pages.from(
+                    deadLetters(partition, Draft.NOTHING),
+                    last ->
+                        last.isEmpty()
+                            ? null
+                            : deadLetters(partition, last.get(last.size() - 1).receipt().id)),
+            0)
+        .concatMapIterable(page -> page, 1);
+  }
+
+  private Mono<List<Event>> deadLetters(int partition, byte[] after) {
+    return store
+        .router
+        .call(
+            partition,
+            false,
+            session ->
+                store
+                    .script(Scripts.DEAD_LETTERS, partition, List.of(), Draft.NOTHING, 0, session)
+                    .add(after))
+        .map(answer -> DueSet.Claimed.read(answer).events());
+  }
+
+  public Mono<ExpiryStats> stats() {
+    return store
+        .router
+        .partitions()
+        .flatMap(
+            partition ->
+                store.router.call(
+                    partition,
+                    false,
+                    session ->
+                        store.script(
+                            Scripts.BACKLOG, partition, List.of(), Draft.NOTHING, 0, session)))
+        .map(Router.Answer::reply)
+        .reduce(
+            new ExpiryStats(0, 0, 0, Duration.ZERO),
+            (sum, reply) ->
+                new ExpiryStats(
+                    sum.backlog() + reply.number(0),
+                    sum.pending() + reply.number(1),
+                    sum.deadLetters() + reply.number(2),
+                    Duration.ofMillis(Math.max(sum.oldestDueAge().toMillis(), reply.number(3)))));
+  }
+}

@@ -1,0 +1,41 @@
+package dev.rekindle.internal.storage;
+
+import dev.rekindle.internal.codec.Text;
+import java.util.Arrays;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/** A key's text in bytes, without the cache's prefix. */
+public final class Key {
+  final byte[] id;
+  private final int hash;
+
+  Key(byte[] id) {
+    this.id = id;
+    this.hash = Arrays.hashCode(id);
+  }
+
+  /** Part of the stored format: every instance must find a key in the same partition. */
+  int partition(int partitions) {
+    if (partitions == 1) {
+      return 0;
+    }
+    CRC32 crc = new CRC32();
+    crc.update(id);
+    return (int) (crc.getValue() % partitions);
+  }
+
+  public String text() {
+    return Text.decode(id);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Key key && Arrays.equals(id, key.id);
+  }
+
+  @Override
+  public int hashCode() {
+    return hash;
+  }
+}

@@ -1,0 +1,44 @@
+package dev.rekindle.internal.storage;
+
+import dev.rekindle.ReindexProgress;
+import dev.rekindle.internal.transport.Loop;
+import java.util.List;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Brings the tiers' sorted sets in line with the entries. Thread-safe. */
+public final class Reindexer {
+  private static final ReindexProgress NOTHING_YET = new ReindexProgress(0, 0, 0);
+
+  private final Loop loop;
+  private final Scanner scanner;
+  private final ScriptBatcher batcher;
+
+  public Reindexer(Store store) {
+    this.loop = store.router.loop();
+    this.scanner = new Scanner(store);
+    this.batcher = new ScriptBatcher(store, Scripts.REINDEX, ScriptBatcher.Shape.KEYS, true);
+  }
+
+  public Flux<ReindexProgress> reindex() {
+    return Flux.concat(scanner.entriesEvenIfMoving(), scanner.indexed())
+        .concatMap(this::reindex, 0)
+        .scan(Reindexer::sum);
+  }
+
+  private Mono<ReindexProgress> reindex(List<Key> page) {
+    return Flux.fromIterable(page)
+        .flatMap(
+            key ->
+                Completion.toMono(
+                    loop,
+                    done -> batcher.submit(new ScriptBatcher.Item(key, 'I', Draft.NOTHING, done))))
+        .map(outcome -> new ReindexProgress(1, outcome.code() % 2, outcome.code() / 2))
+        .reduce(NOTHING_YET, Reindexer::sum);
+  }
+
+  private static ReindexProgress sum(ReindexProgress a, ReindexProgress b) {
+    return new ReindexProgress(
+        a.scanned() + b.scanned(), a.filed() + b.filed(), a.dropped() + b.dropped());
+  }
+}

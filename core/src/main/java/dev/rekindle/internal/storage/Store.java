@@ -1,0 +1,131 @@
+package dev.rekindle.internal.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.internal.policy.CacheSpec;
+import dev.rekindle.internal.policy.Freshness;
+import dev.rekindle.internal.policy.TierBand;
+import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Router;
+import dev.rekindle.internal.transport.Script;
+import dev.rekindle.internal.transport.Session;
+import java.nio.ByteBuffer;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * One cache's place in Redis: its keyspace, and the keys and settings that each of its scripts is
+ * called with, as {@code lib/entry.lua} describes them. For the loop only, once constructed.
+ */
+public final class Store {
+  static final String PENDING = "pending";
+
+  final Router router;
+  final Keyspace keyspace;
+  final boolean reliable;
+  final boolean tagged;
+  final List<TierBand> tiers;
+  private final int schemaVersion;
+  private final long[] times;
+  private final List<String> ownKeyNames = new ArrayList<>();
+  private final Map<Integer, byte[][]> fixedArguments = new HashMap<>();
+  private long stamp = new SecureRandom().nextLong();
+
+  /** Until a value has been seen, reads assume that values are large. */
+  private int valueBytes = 16 << 10;
+
+  public Store(Router router, Keyspace keyspace, CacheSpec<?, ?> spec, boolean reliable) {
+    this.router = router;
+    this.keyspace = keyspace;
+    this.reliable = reliable;
+    this.tagged = spec.tags != null;
+    this.tiers = TierBand.indexed(spec.tiers(reliable));
+    this.schemaVersion = spec.schemaVersion;
+    this.times =
+        new long[] {
+          Freshness.of(spec).retention(),
+          spec.leaseMillis,
+          spec.loadTimeoutMillis + spec.leaseMillis
+        };
+    tiers.forEach(tier -> ownKeyNames.add(tierName(tier)));
+    if (reliable) {
+      ownKeyNames.addAll(List.of(PENDING, "events", "dead"));
+    }
+    if (tagged) {
+      ownKeyNames.add("tags");
+    }
+  }
+
+  static String tierName(TierBand tier) {
+    return "due:" + (tier.bound() == TierBand.OPEN ? "max" : Long.toString(tier.bound()));
+  }
+
+  /** Returns a number that no other write or lease has, and never zero. */
+  long nextStamp() {
+    return ++stamp != 0 ? stamp : ++stamp;
+  }
+
+  byte[] headerTail(Draft draft, long entryStamp) {
+    if (draft.payload.length > 0) {
+      sawValue(draft.payload.length);
+    }
+    return Entry.headerTail(draft.kind, entryStamp, draft.lifetime, schemaVersion);
+  }
+
+  /**
+   * Returns a running average of the values' sizes, to cap reads by bytes before they are known.
+   */
+  int valueBytes() {
+    return valueBytes;
+  }
+
+  void sawValue(int bytes) {
+    valueBytes += (bytes - valueBytes) / 16;
+  }
+
+  /** Refuses a server that could lose a reliable cache's data. */
+  void requireSuitable(Session session) {
+    if (reliable) {
+      session.requireDurable();
+    }
+  }
+
+  /** Starts a script's call. The caller adds the items' arguments. */
+  Command script(
+      Script script, int partition, List<Key> keys, byte[] actions, int capacity, Session session) {
+    byte[][] fixed = fixedArguments.computeIfAbsent(partition, this::ownKeysAndSettings);
+    byte[] prefix = keyspace.prefix(partition);
+    Command command =
+        Command.script(script, keys.size() + fixed.length - 1, capacity + 128 + fixed.length * 64);
+    for (Key key : keys) {
+      command.add(prefix, key.id);
+    }
+    for (byte[] argument : fixed) {
+      command.add(argument);
+    }
+    return command.add(session.now() + router.commandTimeoutMillis()).add(actions);
+  }
+
+  private byte[][] ownKeysAndSettings(int partition) {
+    ByteBuffer settings = ByteBuffer.allocate(6 * times.length + 7 + 12 * tiers.size());
+    for (long time : times) {
+      putMillis(settings, time);
+    }
+    settings.putShort((short) schemaVersion).putShort((short) keyspace.prefix(partition).length);
+    settings.put((byte) (reliable ? 1 : 0)).put((byte) (tagged ? 1 : 0)).put((byte) tiers.size());
+    tiers.forEach(tier -> putMillis(putMillis(settings, tier.floor()), tier.bound()));
+    return Stream.concat(
+            ownKeyNames.stream().map(what -> keyspace.ownKey(partition, what).getBytes(UTF_8)),
+            Stream.of(settings.array()))
+        .toArray(byte[][]::new);
+  }
+
+  /** Writes the six bytes that scripts read a time from. */
+  static ByteBuffer putMillis(ByteBuffer buffer, long millis) {
+    return buffer.putShort((short) (millis >>> 32)).putInt((int) millis);
+  }
+}

@@ -1,0 +1,128 @@
+package dev.rekindle.internal.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.RedisUnavailableException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sees one request through the replies that mean "not run, try again": a missing script, a Cluster
+ * redirection, a slot in migration. A command that may have run is never sent twice.
+ */
+final class Delivery implements Node.Waiter, Link.Callback {
+  static final int NO_PARTITION = -1;
+  private static final int IMMEDIATE_RETRIES = 4;
+  private static final long RETRY_MILLIS = 10;
+
+  private final Router router;
+  private final Request request;
+  private final int partition;
+  private @Nullable Node node;
+  private @Nullable Session session;
+  private @Nullable Script script;
+  private boolean asking;
+  private int retries;
+  private long giveUpAt;
+
+  Delivery(Router router, int partition, Request request) {
+    this.router = router;
+    this.partition = partition;
+    this.request = request;
+    router.deliveries++;
+  }
+
+  void toOwner() {
+    to(router.routes().owner(partition), false);
+  }
+
+  void to(@Nullable Node target, boolean ask) {
+    node = target;
+    asking = ask;
+    if (target == null) {
+      failed(new RedisUnavailableException("No node of the Cluster serves the key's slot", null));
+    } else {
+      target.whenUp(this);
+    }
+  }
+
+  @Override
+  public void ready(Session current) {
+    Command command;
+    try {
+      command = request.command(current);
+    } catch (RuntimeException e) {
+      failed(e);
+      return;
+    }
+    session = current;
+    script = command.script;
+    Link link = current.link(request.tracked());
+    if (asking) {
+      link.send(Command.of("ASKING"), new Asking());
+    }
+    link.send(command, this);
+  }
+
+  @Override
+  public void replied(Reply reply) {
+    router.deliveries--;
+    request.replied(reply, requireNonNull(session));
+  }
+
+  @Override
+  public void failed(RuntimeException failure) {
+    router.deliveries--;
+    request.failed(failure);
+  }
+
+  @Override
+  public void refused(String error) {
+    boolean moved = error.startsWith("MOVED ");
+    if (script != null && error.startsWith("NOSCRIPT")) {
+      requireNonNull(session).link(request.tracked()).forget(script);
+      retry(error, false, () -> to(node, asking));
+    } else if (partition == NO_PARTITION) {
+      failed(Failures.ofReply(error));
+    } else if ((moved || error.startsWith("ASK ")) && !router.isShutDown()) {
+      Node target = router.routes().redirectTarget(error.substring(error.lastIndexOf(' ') + 1));
+      if (moved) {
+        router.routes().moved(partition, target);
+      }
+      retry(error, false, () -> to(target, !moved));
+    } else if (!error.startsWith("TRYAGAIN")) {
+      failed(Failures.ofReply(error));
+    } else if (request.split()) {
+      // A migrating slot refuses commands with several keys, but serves each key alone.
+      router.deliveries--;
+    } else {
+      retry(error, true, this::toOwner);
+    }
+  }
+
+  private void retry(String error, boolean wait, Runnable attempt) {
+    if (retries++ == 0) {
+      giveUpAt = Loop.millis() + router.connector.connectTimeoutMillis;
+    }
+    if (Loop.millis() > giveUpAt) {
+      failed(Failures.ofReply(error));
+    } else if (wait || retries > IMMEDIATE_RETRIES) {
+      router.loop().after(RETRY_MILLIS, attempt);
+    } else {
+      attempt.run();
+    }
+  }
+
+  /** If {@code ASKING} is denied, the command after it is redirected until the retries run out. */
+  private static final class Asking implements Link.Callback {
+    @Override
+    public void replied(Reply reply) {}
+
+    @Override
+    public void refused(String error) {
+      Loop.dropped(Failures.ofReply(error));
+    }
+
+    @Override
+    public void failed(RuntimeException failure) {}
+  }
+}

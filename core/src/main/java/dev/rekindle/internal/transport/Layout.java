@@ -1,0 +1,51 @@
+package dev.rekindle.internal.transport;
+
+import io.lettuce.core.cluster.SlotHash;
+import java.util.Arrays;
+
+/**
+ * The partitions that every cache is spread over. Partition {@code p} of {@code n} has as its hash
+ * tag the smallest number whose slot lies in the {@code p}-th of {@code n} equal slot ranges.
+ */
+public final class Layout {
+  private static final int CLUSTER_PARTITIONS = 64;
+
+  private final String[] tags;
+  private final int[] slots;
+
+  private Layout(int partitions, boolean tagged) {
+    tags = new String[partitions];
+    slots = new int[partitions];
+    Arrays.fill(tags, "");
+    for (int number = 0, missing = tagged ? partitions : 0; missing > 0; number++) {
+      int slot = SlotHash.getSlot(Integer.toString(number));
+      int partition = slot * partitions / SlotHash.SLOT_COUNT;
+      if (tags[partition].isEmpty()) {
+        tags[partition] = "{" + number + "}:";
+        slots[partition] = slot;
+        missing--;
+      }
+    }
+  }
+
+  /** Returns the layout for a topology and the configured partition count, zero for none. */
+  public static Layout of(boolean cluster, int partitions) {
+    if (partitions > 0) {
+      return new Layout(partitions, true);
+    }
+    return new Layout(cluster ? CLUSTER_PARTITIONS : 1, cluster);
+  }
+
+  public int partitions() {
+    return tags.length;
+  }
+
+  /** Returns what follows the cache's name in the partition's keys: "{tag}:", or nothing. */
+  public String tag(int partition) {
+    return tags[partition];
+  }
+
+  int slot(int partition) {
+    return slots[partition];
+  }
+}

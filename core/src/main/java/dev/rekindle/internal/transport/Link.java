@@ -1,0 +1,309 @@
+package dev.rekindle.internal.transport;
+
+import dev.rekindle.RedisUnavailableException;
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.RedisCommandExecutionException;
+import io.lettuce.core.RedisConnectionStateListener;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.api.push.PushMessage;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.CommandOutput;
+import io.lettuce.core.protocol.CommandArgs;
+import io.lettuce.core.protocol.CommandType;
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+
+/**
+ * One connection, and the only place where commands reach Lettuce. It never reconnects, so nothing
+ * is replayed and tracking cannot be silently off. It breaks when its socket closes, or when
+ * commands are outstanding and Redis has been silent for the command timeout.
+ */
+final class Link {
+  /** After a stall of this JVM, replies may lie unread in the socket. */
+  private static final long SECOND_LOOK_MILLIS = 10;
+
+  interface Callback {
+    void replied(Reply reply);
+
+    void refused(String error);
+
+    void failed(RuntimeException failure);
+  }
+
+  final String address;
+  private final StatefulRedisConnection<byte[], byte[]> connection;
+  private final Loop loop;
+  private final long timeoutMillis;
+  private final ArrayDeque<Exchange> outstanding = new ArrayDeque<>();
+  private final Set<Script> loadedScripts = new HashSet<>();
+  private final Runnable flush = this::flush;
+  private BiConsumer<RuntimeException, Boolean> onBreak = (failure, silent) -> {};
+  private @Nullable RuntimeException broken;
+  private @Nullable Disposable watchdog;
+  private boolean flushDue;
+  private boolean wasIdle;
+  private long lastProgress;
+
+  Link(
+      StatefulRedisConnection<byte[], byte[]> connection,
+      String address,
+      Loop loop,
+      long timeoutMillis) {
+    this.connection = connection;
+    this.address = address;
+    this.loop = loop;
+    this.timeoutMillis = timeoutMillis;
+    connection.setAutoFlushCommands(false);
+    connection.addListener(
+        new RedisConnectionStateListener() {
+          @Override
+          public void onRedisDisconnected(RedisChannelHandler<?, ?> handler) {
+            loop.turn(() -> lost(null));
+          }
+        });
+  }
+
+  /** Sets who is told that the link broke, and whether that was through silence. */
+  void onBreak(BiConsumer<RuntimeException, Boolean> listener) {
+    onBreak = listener;
+  }
+
+  void onInvalidation(Invalidations listener) {
+    connection.addListener(
+        (PushMessage push) -> {
+          if (push.getType().equals("invalidate")) {
+            Object keys = push.getContent(Reply::copy).get(1);
+            loop.turn(
+                () -> {
+                  if (keys instanceof List<?> list) {
+                    list.forEach(key -> listener.changed((byte[]) key));
+                  } else {
+                    listener.reset();
+                  }
+                });
+          }
+        });
+  }
+
+  void send(Command command, Callback callback) {
+    if (broken != null) {
+      callback.failed(Failures.again(broken));
+      return;
+    }
+    CommandType type = command.type;
+    Arguments arguments = new Arguments(command);
+    if (command.script != null) {
+      boolean first = loadedScripts.add(command.script);
+      type = first ? CommandType.EVAL : type;
+      arguments.add(first ? command.script.source : command.script.digest);
+    }
+    wasIdle |= outstanding.isEmpty();
+    Exchange exchange = new Exchange(callback);
+    outstanding.add(exchange);
+    connection
+        .reactive()
+        .<Reply>dispatch(type, new Output(command.reader), arguments)
+        .subscribe(exchange);
+    if (!flushDue) {
+      flushDue = true;
+      loop.flushLater(flush);
+    }
+  }
+
+  /** Sends a command when subscribed to, from any thread. */
+  Mono<Reply> call(Command command) {
+    return Mono.create(
+        sink ->
+            loop.execute(
+                () ->
+                    send(
+                        command,
+                        new Callback() {
+                          @Override
+                          public void replied(Reply reply) {
+                            sink.success(reply);
+                          }
+
+                          @Override
+                          public void refused(String error) {
+                            sink.error(Failures.ofReply(error));
+                          }
+
+                          @Override
+                          public void failed(RuntimeException failure) {
+                            sink.error(failure);
+                          }
+                        })));
+  }
+
+  /** Makes the script's next use send its source. */
+  void forget(Script script) {
+    loadedScripts.remove(script);
+  }
+
+  private void flush() {
+    flushDue = false;
+    if (broken != null) {
+      return;
+    }
+    connection.flushCommands();
+    if (wasIdle) {
+      wasIdle = false;
+      lastProgress = Loop.millis();
+    }
+    if (watchdog == null) {
+      watchdog = loop.after(timeoutMillis, () -> checkSilence(false));
+    }
+  }
+
+  private void checkSilence(boolean secondLook) {
+    long left = lastProgress + timeoutMillis - Loop.millis();
+    if (outstanding.isEmpty()) {
+      watchdog = null;
+    } else if (left > 0) {
+      watchdog = loop.after(left, () -> checkSilence(false));
+    } else if (!secondLook) {
+      watchdog = loop.after(SECOND_LOOK_MILLIS, () -> checkSilence(true));
+    } else {
+      breakOff(
+          new RedisUnavailableException(
+              "Redis at " + address + " did not answer within " + timeoutMillis + " ms", null),
+          true);
+    }
+  }
+
+  private void lost(@Nullable Throwable cause) {
+    breakOff(
+        new RedisUnavailableException("The connection to Redis at " + address + " was lost", cause),
+        false);
+  }
+
+  boolean isBroken() {
+    return broken != null;
+  }
+
+  void close(RuntimeException reason) {
+    breakOff(reason, false);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // Shutting the client down waits for its sockets.
+  private void breakOff(RuntimeException reason, boolean silent) {
+    if (broken != null) {
+      return;
+    }
+    broken = reason;
+    if (watchdog != null) {
+      watchdog.dispose();
+    }
+    connection.closeAsync();
+    onBreak.accept(reason, silent);
+    while (!outstanding.isEmpty()) {
+      Callback callback = outstanding.remove().callback;
+      Loop.run(() -> callback.failed(Failures.again(reason)));
+    }
+  }
+
+  /**
+   * One command's subscription. It is never cancelled: Redis would run the command all the same.
+   */
+  private final class Exchange implements CoreSubscriber<Reply> {
+    final Callback callback;
+
+    Exchange(Callback callback) {
+      this.callback = callback;
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      subscription.request(Long.MAX_VALUE);
+    }
+
+    @Override
+    public void onNext(Reply reply) {
+      answered(() -> callback.replied(reply));
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      if (error instanceof RedisCommandExecutionException) {
+        answered(() -> callback.refused(String.valueOf(error.getMessage())));
+      } else {
+        loop.turn(() -> lost(error));
+      }
+    }
+
+    @Override
+    public void onComplete() {}
+
+    private void answered(Runnable delivery) {
+      loop.turn(
+          () -> {
+            if (outstanding.remove(this)) {
+              lastProgress = Loop.millis();
+              delivery.run();
+            }
+          });
+    }
+  }
+
+  /** Appends a command's ready-made bytes to the script, if any, that Lettuce encodes. */
+  private static final class Arguments extends CommandArgs<byte[], byte[]> {
+    private final Command command;
+
+    Arguments(Command command) {
+      super(ByteArrayCodec.INSTANCE);
+      this.command = command;
+    }
+
+    @Override
+    public int count() {
+      return super.count() + command.count;
+    }
+
+    @Override
+    public void encode(ByteBuf buffer) {
+      super.encode(buffer);
+      buffer.writeBytes(command.encoded, 0, command.length);
+    }
+  }
+
+  private static final class Output extends CommandOutput<byte[], byte[], Reply> {
+    private final Function<ByteBuffer, Object> reader;
+
+    Output(Function<ByteBuffer, Object> reader) {
+      super(ByteArrayCodec.INSTANCE, new Reply());
+      this.reader = reader;
+    }
+
+    @Override
+    public void multi(int count) {
+      output.items.ensureCapacity(count);
+    }
+
+    @Override
+    public void set(@Nullable ByteBuffer bytes) {
+      output.items.add(bytes == null ? null : reader.apply(bytes));
+    }
+
+    @Override
+    public void set(long number) {
+      output.items.add(number);
+    }
+
+    @Override
+    public void set(double number) {
+      output.items.add(number);
+    }
+  }
+}

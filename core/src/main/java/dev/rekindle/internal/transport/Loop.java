@@ -1,0 +1,163 @@
+package dev.rekindle.internal.transport;
+
+import io.netty.channel.EventLoop;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.concurrent.Queues;
+
+/**
+ * The one thread on which a Rekindle keeps its state, and on which all its connections live.
+ *
+ * <p>Work happens in turns. A turn runs a reply, a timer or nothing, then the tasks in the inbox,
+ * then whatever asked to be flushed: that is where batches are cut, so operations that wait at the
+ * same moment leave together and a lone one waits for nothing. User code called during a turn can
+ * only add to the inbox, so no state is ever re-entered.
+ *
+ * <p>{@link #execute} is thread-safe. The rest is for the loop's thread unless it says otherwise.
+ */
+public final class Loop {
+  private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
+  private static final int TASKS_PER_TURN = 1024;
+
+  private final EventLoop thread;
+  private final Scheduler scheduler;
+  private final Queue<Runnable> inbox = Queues.<Runnable>unboundedMultiproducer().get();
+  private final ArrayDeque<Runnable> flushes = new ArrayDeque<>();
+  private final AtomicBoolean awake = new AtomicBoolean();
+  private final Runnable wakeUp = this::wakeUp;
+  private boolean inTurn;
+  private long sequence;
+
+  Loop(EventLoop thread) {
+    this.thread = thread;
+    this.scheduler = Schedulers.fromExecutorService(thread, "rekindle");
+  }
+
+  /** Runs a task in this turn or the next. */
+  public void execute(Runnable task) {
+    inbox.add(task);
+    if (!(isCurrent() && inTurn) && !awake.get() && awake.compareAndSet(false, true)) {
+      try {
+        thread.execute(wakeUp);
+      } catch (RejectedExecutionException stopped) {
+        wakeUpAfterShutdown();
+      }
+    }
+  }
+
+  /** Runs an I/O or timer event as the start of a turn. Thread-safe. */
+  void turn(Runnable event) {
+    if (!isCurrent() || inTurn) {
+      execute(event);
+      return;
+    }
+    inTurn = true;
+    run(event);
+    finishTurn();
+    resumeIfNeeded();
+  }
+
+  private void wakeUp() {
+    inTurn = true;
+    finishTurn();
+    awake.set(false);
+    resumeIfNeeded();
+  }
+
+  private void finishTurn() {
+    int budget = TASKS_PER_TURN;
+    do {
+      for (Runnable task; budget > 0 && (task = inbox.poll()) != null; budget--) {
+        run(task);
+      }
+      for (Runnable flush; (flush = flushes.poll()) != null; ) {
+        run(flush);
+      }
+    } while (budget > 0 && !inbox.isEmpty());
+    inTurn = false;
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A turn logs its own failures.
+  private void resumeIfNeeded() {
+    if (!inbox.isEmpty() && awake.compareAndSet(false, true)) {
+      try {
+        // Unlike execute, schedule lets Netty serve the sockets first.
+        thread.schedule(wakeUp, 0, TimeUnit.NANOSECONDS);
+      } catch (RejectedExecutionException stopped) {
+        wakeUpAfterShutdown();
+      }
+    }
+  }
+
+  /** Tasks that raced with closing must still fail their callers. Listeners share one thread. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private void wakeUpAfterShutdown() {
+    thread.terminationFuture().addListener(done -> wakeUp());
+  }
+
+  /** Called before the thread is stopped, which cancels a turn that was scheduled. Thread-safe. */
+  void stopping() {
+    if (thread.isShuttingDown()) {
+      wakeUpAfterShutdown();
+    }
+  }
+
+  /** Runs a task that may call user code, so that a subscriber that throws harms no other. */
+  public static void run(Runnable task) {
+    try {
+      task.run();
+    } catch (Throwable e) {
+      dropped(e);
+    }
+  }
+
+  /** Reports an error that has no caller left to go to. */
+  public static void dropped(Throwable error) {
+    LOG.error("Unexpected error on Rekindle's I/O thread", error);
+  }
+
+  /** Runs a task once the inbox has been worked off. */
+  public void flushLater(Runnable flush) {
+    flushes.add(flush);
+  }
+
+  /** Runs a task after a delay, unless it is disposed of first. */
+  public Disposable after(long millis, Runnable task) {
+    try {
+      Future<?> timer = thread.schedule(() -> turn(task), millis, TimeUnit.MILLISECONDS);
+      return () -> timer.cancel(false);
+    } catch (RejectedExecutionException stopped) {
+      return Disposables.disposed();
+    }
+  }
+
+  /** Returns a number greater than all before it, to order subscriptions and commands. */
+  public long nextSequence() {
+    return ++sequence;
+  }
+
+  /** Returns a scheduler for Reactor's timers. Its tasks run between turns. Thread-safe. */
+  public Scheduler scheduler() {
+    return scheduler;
+  }
+
+  /** Thread-safe. */
+  public boolean isCurrent() {
+    return thread.inEventLoop();
+  }
+
+  /** Returns monotonic time in milliseconds. */
+  public static long millis() {
+    return Math.floorDiv(System.nanoTime(), 1_000_000);
+  }
+}

@@ -1,0 +1,18 @@
+package dev.rekindle.internal.transport;
+
+/** One key's part of a batched command. */
+public abstract class Operation {
+  long sentAt;
+
+  /** Returns the loop's sequence number at which it was sent, or zero while it is still queued. */
+  public final long sentAt() {
+    return sentAt;
+  }
+
+  protected abstract int partition(int partitions);
+
+  /** Returns about how many bytes it adds to the command and the reply. */
+  protected abstract int bytes();
+
+  public abstract void failed(RuntimeException failure);
+}

@@ -1,0 +1,221 @@
+package dev.rekindle.internal.transport;
+
+import dev.rekindle.RedisSetupException;
+import dev.rekindle.RedisUnavailableException;
+import io.lettuce.core.RedisURI;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Mono;
+
+/**
+ * One unbroken stretch of contact with a primary: a plain link, a tracked link where the server
+ * allows it, and a heartbeat that checks the node's role and samples its clock. When any of them
+ * fails, the whole session ends. The clock may be read from any thread.
+ */
+public final class Session {
+  private static final long HEARTBEAT_MILLIS = 500;
+  private static final int HEARTBEATS_PER_POLICY_CHECK = 4;
+
+  /**
+   * Pushes sent before a heartbeat arrive before its reply, so this bounds a near hit's staleness.
+   */
+  private static final long TRUST_NANOS = TimeUnit.MILLISECONDS.toNanos(1_800);
+
+  /** Covers the drift of the two clocks between heartbeats. */
+  private static final long DRIFT_NANOS = 100_000;
+
+  private final Loop loop;
+  private final Link plain;
+  private Link tracked;
+  private @Nullable RuntimeException trackingFailure;
+  private @Nullable RuntimeException policyFailure;
+  private String evictionPolicy = "";
+  private Disposable heartbeat = Disposables.disposed();
+  private long heartbeats;
+  private boolean ended;
+  private long earliestOffset;
+  private volatile long latestOffset;
+  private volatile long trustedUntil;
+
+  private Session(Loop loop, Link plain) {
+    this.loop = loop;
+    this.plain = plain;
+    this.tracked = plain;
+  }
+
+  static Mono<Session> open(Connector connector, RedisURI uri) {
+    return connector.open(
+        uri,
+        true,
+        plain -> {
+          Session session = new Session(connector.loop, plain);
+          return session
+              .beat()
+              .then(session.readPolicy())
+              .then(connector.open(uri, true, session::track))
+              .thenReturn(session);
+        });
+  }
+
+  private Mono<Void> track(Link link) {
+    return link.call(Command.of("CLIENT", "TRACKING", "ON"))
+        .doOnNext(ok -> tracked = link)
+        .then()
+        .onErrorResume(
+            e -> !(e instanceof RedisUnavailableException),
+            e -> {
+              trackingFailure = (RuntimeException) e;
+              link.close(trackingFailure);
+              return Mono.empty();
+            });
+  }
+
+  private Mono<Void> readPolicy() {
+    return plain
+        .call(Command.of("INFO", "memory"))
+        .doOnNext(info -> evictionPolicy = info.infoField("maxmemory_policy"))
+        .then()
+        .onErrorResume(
+            e -> !(e instanceof RedisUnavailableException),
+            e -> Mono.fromRunnable(() -> policyFailure = (RuntimeException) e));
+  }
+
+  private Mono<Void> beat() {
+    return Mono.defer(
+        () -> {
+          long sent = System.nanoTime();
+          return Hello.ask(tracked)
+              .doOnNext(hello -> hello.requirePrimary(tracked))
+              .then(sampleClock())
+              .then(Mono.fromRunnable(() -> trustedUntil = sent + TRUST_NANOS));
+        });
+  }
+
+  private Mono<Reply> sampleClock() {
+    return Mono.defer(
+        () -> {
+          long sent = System.nanoTime();
+          return tracked
+              .call(Command.of("TIME"))
+              .doOnNext(
+                  time -> {
+                    long redis =
+                        Long.parseLong(time.text(0)) * 1_000_000_000
+                            + Long.parseLong(time.text(1)) * 1_000;
+                    latestOffset = redis - sent + DRIFT_NANOS;
+                    earliestOffset = redis - System.nanoTime() - DRIFT_NANOS;
+                  });
+        });
+  }
+
+  /** Starts the heartbeat. The listener is told once why the session ended, and if by silence. */
+  void start(Invalidations invalidations, BiConsumer<RuntimeException, Boolean> onEnd) {
+    BiConsumer<RuntimeException, Boolean> end =
+        (reason, silent) -> {
+          if (!ended) {
+            ended = true;
+            // First, so that calls which fail below find the breaker open.
+            onEnd.accept(reason, silent);
+            close(reason);
+          }
+        };
+    plain.onBreak(end);
+    tracked.onBreak(end);
+    tracked.onInvalidation(invalidations);
+    scheduleHeartbeat(end);
+  }
+
+  private void scheduleHeartbeat(BiConsumer<RuntimeException, Boolean> end) {
+    if (ended) {
+      return;
+    }
+    boolean checkPolicy = ++heartbeats % HEARTBEATS_PER_POLICY_CHECK == 0 && policyFailure == null;
+    heartbeat =
+        loop.after(
+            HEARTBEAT_MILLIS,
+            () ->
+                beat()
+                    .then(checkPolicy ? readPolicy() : Mono.empty())
+                    .subscribe(
+                        null,
+                        e -> end.accept(Failures.ofConnection(plain.address, e), false),
+                        () -> scheduleHeartbeat(end)));
+  }
+
+  void close(RuntimeException reason) {
+    ended = true;
+    trustedUntil = System.nanoTime();
+    heartbeat.dispose();
+    plain.close(reason);
+    tracked.close(reason);
+  }
+
+  boolean isBroken() {
+    return plain.isBroken() || tracked.isBroken();
+  }
+
+  Link link(boolean wantTracked) {
+    return wantTracked ? tracked : plain;
+  }
+
+  /** Returns the latest that Redis's clock can show now, in milliseconds. */
+  public long now() {
+    return (System.nanoTime() + latestOffset) / 1_000_000;
+  }
+
+  /** Returns the earliest that Redis's clock can show now. For the loop only. */
+  public long earliestNow() {
+    return (System.nanoTime() + earliestOffset) / 1_000_000;
+  }
+
+  /** Returns {@link #now()}, or the end of time if this session may have missed a push. */
+  public long trustedNow() {
+    long nanos = System.nanoTime();
+    return nanos - trustedUntil < 0 ? (nanos + latestOffset) / 1_000_000 : Long.MAX_VALUE;
+  }
+
+  public boolean isTracking() {
+    return trackingFailure == null;
+  }
+
+  public void requireTracking() {
+    if (trackingFailure != null) {
+      throw new RedisSetupException(
+          "A near cache needs CLIENT TRACKING: allow it on "
+              + plain.address
+              + ", or drop nearCache(...). "
+              + trackingFailure.getMessage(),
+          null);
+    }
+  }
+
+  /** Returns false only if the server is known to keep every key until it expires. */
+  public boolean mayEvict() {
+    return !evictionPolicy.equals("noeviction");
+  }
+
+  /** Refuses a server that could evict keys which have no TTL. */
+  public void requireDurable() {
+    if (policyFailure != null) {
+      throw new RedisSetupException(
+          "Reliable expiry needs INFO to check the eviction policy: allow it (+info) on "
+              + plain.address
+              + ". "
+              + policyFailure.getMessage(),
+          null);
+    }
+    if (evictionPolicy.startsWith("allkeys")) {
+      throw new RedisSetupException(
+          "Redis at "
+              + plain.address
+              + " has maxmemory-policy "
+              + evictionPolicy
+              + ", which could discard entries before their expiry is handled. Set maxmemory-policy to noeviction or"
+              + " a volatile-* policy, or give reliable caches a server of their own",
+          null);
+    }
+  }
+}

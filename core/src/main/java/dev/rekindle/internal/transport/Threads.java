@@ -1,0 +1,119 @@
+package dev.rekindle.internal.transport;
+
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.EventLoopGroupProvider;
+import io.lettuce.core.resource.Transports;
+import io.netty.channel.EventLoop;
+import io.netty.channel.EventLoopGroup;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import io.netty.util.concurrent.EventExecutorGroup;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.Future;
+import io.netty.util.concurrent.GlobalEventExecutor;
+import io.netty.util.concurrent.ImmediateEventExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.NonBlocking;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * Lettuce's resources, Rekindle's own or shared, narrowed so that every connection gets one event
+ * loop.
+ */
+final class Threads {
+  final ClientResources pinned;
+  final Loop loop;
+  private final ClientResources base;
+  private final boolean owned;
+  private final EventLoopGroup group;
+
+  Threads(@Nullable ClientResources shared) {
+    owned = shared == null;
+    base =
+        shared != null
+            ? shared
+            : ClientResources.builder()
+                .threadFactoryProvider(Threads::factory)
+                .ioThreadPoolSize(2)
+                .computationThreadPoolSize(2)
+                .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+                .build();
+    group = base.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
+    EventLoop thread = group.next();
+    loop = new Loop(thread);
+    pinned =
+        ClientResources.builder()
+            .eventLoopGroupProvider(new OneLoop(thread))
+            .eventExecutorGroup(base.eventExecutorGroup())
+            .timer(base.timer())
+            .eventBus(base.eventBus())
+            .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+            .addressResolverGroup(base.addressResolverGroup())
+            .socketAddressResolver(base.socketAddressResolver())
+            .nettyCustomizer(base.nettyCustomizer())
+            .build();
+  }
+
+  private static ThreadFactory factory(String pool) {
+    if (!pool.endsWith("EventLoop")) {
+      return new DefaultThreadFactory(pool.replace("lettuce", "rekindle"), true);
+    }
+    return new DefaultThreadFactory("rekindle-io", true) {
+      @Override
+      protected Thread newThread(Runnable task, String name) {
+        return new IoThread(task, name);
+      }
+    };
+  }
+
+  Mono<Void> shutDown() {
+    return done(() -> pinned.shutdown(0, 2, TimeUnit.SECONDS))
+        .then(done(() -> base.eventLoopGroupProvider().release(group, 0, 2, TimeUnit.SECONDS)))
+        // Stopping the timer joins its thread, which an event loop must not wait for.
+        .then(
+            owned
+                ? done(() -> base.shutdown(0, 2, TimeUnit.SECONDS))
+                    .subscribeOn(Schedulers.fromExecutor(GlobalEventExecutor.INSTANCE))
+                : Mono.empty())
+        .doOnTerminate(loop::stopping);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The listener takes the outcome.
+  private static Mono<Void> done(Supplier<Future<Boolean>> step) {
+    return Mono.create(sink -> step.get().addListener(outcome -> sink.success()));
+  }
+
+  private static final class IoThread extends FastThreadLocalThread implements NonBlocking {
+    IoThread(Runnable task, String name) {
+      super(task, name);
+    }
+  }
+
+  private record OneLoop(EventLoop thread) implements EventLoopGroupProvider {
+    @Override
+    @SuppressWarnings("unchecked") // Lettuce uses the result only as an EventLoopGroup.
+    public <T extends EventLoopGroup> T allocate(Class<T> type) {
+      return (T) thread;
+    }
+
+    @Override
+    public int threadPoolSize() {
+      return 1;
+    }
+
+    @Override
+    public Future<Boolean> release(
+        EventExecutorGroup group, long quiet, long timeout, TimeUnit unit) {
+      return shutdown(quiet, timeout, unit);
+    }
+
+    @Override
+    public Future<Boolean> shutdown(long quiet, long timeout, TimeUnit unit) {
+      return ImmediateEventExecutor.INSTANCE.newSucceededFuture(true);
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package dev.rekindle.internal.writing;
+
+import dev.rekindle.internal.storage.Completion;
+import dev.rekindle.internal.storage.Key;
+import dev.rekindle.internal.storage.Keyspace;
+import dev.rekindle.internal.storage.Scanner;
+import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.TagIndex;
+import dev.rekindle.internal.storage.Write;
+import dev.rekindle.internal.storage.Writer;
+import dev.rekindle.internal.transport.Router;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import reactor.core.Exceptions;
+import reactor.core.publisher.Mono;
+
+/** Deletes by key, by tag or wholesale, in bounded steps. It remembers no failures. Thread-safe. */
+final class Eraser {
+  private final Router router;
+  private final Keyspace keyspace;
+  private final Writer writer;
+  private final Scanner scanner;
+  private final TagIndex tagIndex;
+  private volatile Set<TagIndex.Evictions> lastChecked = Set.of();
+
+  Eraser(Router router, Keyspace keyspace, Store store, Writer writer) {
+    this.router = router;
+    this.keyspace = keyspace;
+    this.writer = writer;
+    this.scanner = new Scanner(store);
+    this.tagIndex = new TagIndex(store);
+  }
+
+  Mono<Void> key(Key key) {
+    return erase(List.of(key), Write::delete);
+  }
+
+  Mono<Void> everything() {
+    // The near cache may still hold a key that another instance has just deleted.
+    return scan(Write::delete).then(scanner.awaitPushes());
+  }
+
+  Mono<Void> tag(byte[] tag) {
+    return router
+        .partitions()
+        .flatMapDelayError(
+            partition ->
+                tagIndex
+                    .invalidate(partition, tag)
+                    .concatMap(
+                        page ->
+                            erase(page.keys(), key -> Write.deleteIfTagged(key, tag))
+                                .thenReturn(page.complete()),
+                        0),
+            64,
+            1)
+        .onErrorMap(Exceptions::isMultiple, all -> Exceptions.unwrapMultiple(all).get(0))
+        .reduce(true, Boolean::logicalAnd)
+        .flatMap(complete -> complete ? Mono.empty() : eraseUnindexed())
+        .then(scanner.awaitPushes());
+  }
+
+  /**
+   * An index that was evicted has left entries whose tags are unknown, so they all go. Finding them
+   * takes a scan, which is skipped if no server has evicted anything since the last one.
+   */
+  private Mono<Void> eraseUnindexed() {
+    return tagIndex
+        .evictions()
+        .filter(evictions -> !lastChecked.containsAll(evictions))
+        .flatMap(
+            evictions ->
+                tagIndex
+                    .complete(scan(Write::deleteIfMissingFromTagIndex))
+                    .doOnSuccess(done -> lastChecked = evictions));
+  }
+
+  private Mono<Void> scan(Function<Key, Write> deletion) {
+    return scanner.entriesEvenIfMoving().concatMap(page -> erase(page, deletion), 1).then();
+  }
+
+  private Mono<Void> erase(List<Key> keys, Function<Key, Write> deletion) {
+    return Countdown.all(
+        router.loop(),
+        keys,
+        (key, done) ->
+            writer.write(
+                deletion.apply(key),
+                Completion.of(
+                    outcome -> {
+                      keyspace.written(key);
+                      done.done(outcome);
+                    },
+                    done::failed)));
+  }
+}

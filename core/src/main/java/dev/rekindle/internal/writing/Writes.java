@@ -1,0 +1,189 @@
+package dev.rekindle.internal.writing;
+
+import dev.rekindle.OverloadedException;
+import dev.rekindle.RekindleException;
+import dev.rekindle.internal.storage.Completion;
+import dev.rekindle.internal.storage.Key;
+import dev.rekindle.internal.storage.Keyspace;
+import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.Write;
+import dev.rekindle.internal.storage.Writer;
+import dev.rekindle.internal.support.Counters;
+import dev.rekindle.internal.transport.Admission;
+import dev.rekindle.internal.transport.Loop;
+import dev.rekindle.internal.transport.Router;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+
+/**
+ * A cache's write path: admit, send, then tell the near cache and remember a failure, both before
+ * the caller hears the outcome. Its publishers are thread-safe, and cancelling them stops nothing.
+ */
+public final class Writes {
+  private final Loop loop;
+  private final Admission admission;
+  private final Keyspace keyspace;
+  private final Writer writer;
+  private final Eraser eraser;
+  private final Mono<Void> clear;
+  private final @Nullable Repairs repairs;
+  private final Counters counters;
+
+  /** Creates the write path. A cache that holds data, not copies, has no repairs. */
+  public Writes(
+      Router router, Keyspace keyspace, Store store, @Nullable Repairs repairs, Counters counters) {
+    this.loop = router.loop();
+    this.admission = router.admission();
+    this.keyspace = keyspace;
+    this.writer = new Writer(store);
+    this.eraser = new Eraser(router, keyspace, store, writer);
+    this.clear = eraser.everything();
+    this.repairs = repairs;
+    this.counters = counters;
+  }
+
+  /** Prepares and applies a write when subscribed to, and emits what {@code result} makes of it. */
+  public <T> Mono<T> one(
+      Supplier<Write> preparation, Function<Completion.Outcome, @Nullable T> result) {
+    return Mono.create(
+        sink -> {
+          Write write = preparation.get();
+          admit(List.of(write));
+          loop.execute(new Pending(write, new Reporter<>(sink, result)));
+        });
+  }
+
+  public Mono<Void> all(Supplier<List<Write>> preparation) {
+    return Mono.create(
+        sink -> {
+          List<Write> writes = preparation.get();
+          admit(writes);
+          detach(
+              Countdown.all(loop, writes, (write, done) -> new Pending(write, done).run()), sink);
+        });
+  }
+
+  private void admit(List<Write> writes) {
+    long weight = 0;
+    for (Write write : writes) {
+      weight += write.weight();
+    }
+    try {
+      admission.enter(weight);
+    } catch (OverloadedException e) {
+      writes.forEach(write -> remember(write.key(), e));
+      throw e;
+    }
+  }
+
+  private void remember(Key key, RuntimeException failure) {
+    if (repairs != null) {
+      repairs.rememberKey(key, eraser.key(key), clear, failure);
+    }
+  }
+
+  public Mono<Void> clear() {
+    return sweeping(clear, (memory, failure) -> memory.rememberEverything(clear, failure));
+  }
+
+  public Mono<Void> invalidateTag(String name, byte[] tag) {
+    Mono<Void> invalidation = eraser.tag(tag);
+    return sweeping(
+        invalidation, (memory, failure) -> memory.rememberTag(name, invalidation, clear, failure));
+  }
+
+  private Mono<Void> sweeping(Mono<Void> work, BiConsumer<Repairs, RuntimeException> remember) {
+    Mono<Void> remembered =
+        admission
+            .guard(work)
+            .doOnError(
+                RekindleException.class,
+                failure -> {
+                  if (repairs != null) {
+                    remember.accept(repairs, failure);
+                  }
+                });
+    return Mono.create(sink -> detach(remembered, sink));
+  }
+
+  private static void detach(Mono<Void> work, MonoSink<Void> sink) {
+    work.subscribe(null, sink::error, sink::success);
+  }
+
+  private final class Pending implements Runnable, Completion {
+    private final Write write;
+    private final Completion caller;
+    private Repairs.@Nullable Repair superseded;
+
+    Pending(Write write, Completion caller) {
+      this.write = write;
+      this.caller = caller;
+    }
+
+    @Override
+    public void run() {
+      if (repairs != null && !repairs.isIdle()) {
+        if (!write.isUnconditional() && repairs.suspicion(write.key()) != null) {
+          // It must not act on a value that a failed write should have replaced.
+          writer.write(Write.delete(write.key()), Completion.IGNORED);
+        }
+        superseded = repairs.supersede(write.key());
+      }
+      writer.write(write, this);
+    }
+
+    @Override
+    public void done(Outcome outcome) {
+      finish();
+      if (repairs != null && superseded != null) {
+        repairs.settle(write.key(), superseded);
+      }
+      if (write.deletes()) {
+        counters.invalidations.increment();
+      } else if (write.storesValue() && outcome.applied()) {
+        counters.puts.increment();
+      }
+      caller.done(outcome);
+    }
+
+    @Override
+    public void failed(RuntimeException failure) {
+      remember(write.key(), failure);
+      if (repairs != null && superseded != null) {
+        repairs.settle(write.key(), superseded);
+      }
+      finish();
+      caller.failed(failure);
+    }
+
+    private void finish() {
+      admission.leave(write.weight());
+      keyspace.written(write.key());
+    }
+  }
+
+  private record Reporter<T>(MonoSink<T> sink, Function<Completion.Outcome, @Nullable T> result)
+      implements Completion {
+    @Override
+    public void done(Outcome outcome) {
+      T value;
+      try {
+        value = result.apply(outcome);
+      } catch (RuntimeException e) {
+        sink.error(e);
+        return;
+      }
+      sink.success(value);
+    }
+
+    @Override
+    public void failed(RuntimeException failure) {
+      sink.error(failure);
+    }
+  }
+}

@@ -1,0 +1,57 @@
+-- Takes the lease on each key, unless it holds something that the caller can use or must wait for.
+--
+-- Argument per key: the lease's token, optionally followed by the stamp of an entry that the caller
+--                   wants to replace, and the token of a lease that it has been waiting for.
+-- Actions:  M for a miss    R for a refresh, which also honours a back-off
+-- Reply:    now, then per key 1 (leased), 2 (leased, and the entry to replace is still there), what the
+--           key holds, or an error's text.
+
+local leaseHead, leaseTail, leaseTtl = writtenNow .. 'L', pack('>I6I2', leaseTime, 0), integer(leaseTime)
+
+local function lock(key, token)
+  local reply = redis.pcall('SET', key, leaseHead .. token .. leaseTail, 'NX', 'PX', leaseTtl)
+  if reply and not reply.err and tagged then link(idOf(key), now + longestLoad, '') end
+  return reply and (reply.err or 1)
+end
+
+local function contend(key, token, replace, awaited, refreshing)
+  local raw = read(key)
+  local entry, guard = occupant(raw)
+  if entry and entry.kind == 'E' then
+    if entry.stamp == awaited then return raw end
+  elseif entry and entry.deadline > now and entry.stamp ~= replace then
+    return raw
+  end
+  if guard and guard.deadline > now and (guard.kind == 'L' or refreshing) then return raw end
+
+  local carry = entry and entry.kind == 'V' and entry.deadline + retention > now
+  local record = carry and tagged and recordOf(idOf(key))
+  if not carry or (tagged and not record) then
+    delete(key, entry)
+    return lock(key, token)
+  end
+  -- The lease goes in front of the value, which others can still read. It counts failed refreshes.
+  local lease = header(now, 'L', token, leaseTime, guard and guard.version or 0)
+  local reply = redis.pcall('SET', key, lease .. entry.raw, 'KEEPTTL')
+  if reply.err then return reply.err end
+  outliveLease(key)
+  if record then link(idOf(key), math.max(record.expiry, now + longestLoad), record.tags) end
+  return entry.stamp == replace and 2 or 1
+end
+
+local reply = {now}
+for i = 1, count do
+  local key, stamps = KEYS[i], ARGV[3 + i]
+  local token = sub(stamps, 1, 8)
+  reply[i + 1] = lock(key, token) or contend(key, token, sub(stamps, 9, 16), sub(stamps, 17, 24), sub(actions, i, i) == 'R')
+end
+
+if tagged then
+  local loadsEnd, member = latestTime('l')
+  if not loadsEnd or loadsEnd < now + longestLoad then
+    if member then call('ZREM', tagsKey, member) end
+    redis.pcall('ZADD', tagsKey, 0, 'l' .. pack('>I6', now + longestLoad)) -- refused only if no lease was taken
+  end
+  tidyTags()
+end
+return reply

@@ -1,0 +1,47 @@
+-- The two ways in which an entry changes, each with its indexes.
+
+-- Stores an entry over the old one. Returns 1, or the error if Redis refuses, with nothing changed:
+-- SET comes first, because at maxmemory Redis refuses only a script's first write.
+local function store(key, raw, tags, old)
+  local written, kind, _, lifetime = unpackBytes('>xI6c1c8I6', raw)
+  local tier, ttl = nil, lifetime
+  if kind == 'V' then
+    tier = tierCount > 0 and tierOf(lifetime)
+    ttl = nativeTtl(lifetime, tier)
+  end
+  local reply
+  if ttl then
+    reply = redis.pcall('SET', key, raw, 'PX', format('%d', ttl))
+  else
+    reply = redis.pcall('SET', key, raw)
+  end
+  if reply.err then return reply.err end
+  if old then displaced(key, old) end
+  if tier then file(tier, key, written + lifetime) end
+  if tagged and tags then link(idOf(key), now + (ttl or lifetime), tags) end
+  return 1
+end
+
+local function delete(key, old)
+  call('UNLINK', key)
+  displaced(key, old)
+  if tagged then unlink(idOf(key)) end
+  return 1
+end
+
+-- Ends a lease without a result. The entry that it carried, if any, goes back behind `guard`.
+local function release(key, raw, guard)
+  local carried = occupant(raw)
+  if not carried then return delete(key) end
+  local ttl = call('PTTL', key)
+  call('DEL', key) -- first, so that this works at maxmemory
+  call('SET', key, guard .. carried.raw)
+  if ttl >= 0 then call('PEXPIRE', key, integer(ttl + 1)) end
+  return 1
+end
+
+-- Keeps a key at least as long as the lease that was just written to it.
+local function outliveLease(key)
+  local ttl = call('PTTL', key)
+  if ttl >= 0 then call('PEXPIRE', key, integer(math.max(ttl, leaseTime))) end
+end

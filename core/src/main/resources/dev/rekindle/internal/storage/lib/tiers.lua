@@ -1,0 +1,55 @@
+-- The tiers' sorted sets (id by due time), and the move of an overdue entry to the pending events.
+
+local BACKUP = 60000 -- how long after it is due an indexed entry's native TTL ends
+
+local ownKeys = #KEYS - tierCount - (reliable and 3 or 0) - (tagged and 1 or 0)
+local pendingKey, eventsKey, deadKey =
+  KEYS[ownKeys + tierCount + 1], KEYS[ownKeys + tierCount + 2], KEYS[ownKeys + tierCount + 3]
+
+-- Returns the sorted set for entries of this lifetime, or nil if their tier has none.
+local function tierOf(lifetime)
+  for i = 1, tierCount do
+    local floor, bound = unpackBytes('>I6I6', ARGV[1], tiersAt + 12 * (i - 1))
+    if lifetime <= bound then
+      return (lifetime > floor or floor == 0) and KEYS[ownKeys + i] or nil
+    end
+  end
+end
+
+-- Returns the native TTL for a value with this much time left, or nil for none.
+local function nativeTtl(lifetime, tier)
+  if reliable or lifetime == FOREVER then return nil end
+  return lifetime + retention + (tier and BACKUP or 0)
+end
+
+local function file(tier, key, deadline)
+  local due = deadline + retention
+  call('ZADD', tier, integer(due), idOf(key))
+  if reliable then
+    call('PERSIST', tier) -- it has a TTL if the cache was graded before
+  elseif call('PTTL', tier) < due + BACKUP - now then
+    call('PEXPIREAT', tier, integer(due + BACKUP))
+  end
+end
+
+-- An event's id is unique to the write that expired. Its record is the deliveries so far, the reason
+-- it was parked, and the entry.
+local function eventId(key, entry)
+  return entry.stamp .. idOf(key)
+end
+
+local function eventRecord(attempts, reason, raw)
+  return pack('>I4Bc0', attempts, #reason, reason) .. raw
+end
+
+-- Call when an entry has been overwritten or deleted.
+local function displaced(key, entry)
+  if not entry or entry.kind ~= 'V' then return end
+  local tier = tierOf(entry.lifetime)
+  if tier then call('ZREM', tier, idOf(key)) end
+  if reliable and entry.deadline <= now then
+    local id = eventId(key, entry)
+    call('HSET', eventsKey, id, eventRecord(0, '', entry.raw))
+    call('ZADD', pendingKey, integer(entry.deadline), id)
+  end
+end

@@ -1,0 +1,22 @@
+-- Gives up the leases that are still in their keys.
+--
+-- Argument per key: the lease's token, then the first and the longest back-off.
+-- Actions:  R release    B release after a failure: refreshes of the carried value wait, longer each time
+-- Reply:    now, then per key 1 (released) or 0 (lost).
+
+local reply = {now}
+for i = 1, count do
+  local key, guard = KEYS[i], ''
+  local raw = read(key)
+  local token, first, longest = unpackBytes('>c8I4I4', ARGV[3 + i])
+  reply[i + 1] = 0
+  if isLease(raw, token) then
+    if sub(actions, i, i) == 'B' then
+      local failures = math.min(parse(raw).version, 30)
+      guard = header(now, 'B', token, math.min(first * 2 ^ failures, longest), failures + 1)
+    end
+    reply[i + 1] = release(key, raw, guard)
+  end
+end
+tidyTags()
+return reply
