@@ -5,16 +5,19 @@ import dev.rekindle.HandlerOptions;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.storage.Event;
+import dev.rekindle.internal.support.Invocation;
 import dev.rekindle.internal.transport.Loop;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
 import reactor.util.retry.Retry;
 
 /**
@@ -90,20 +93,45 @@ final class Worker<K, V> {
       // Its earlier consumers never reported back; it may be what stopped them.
       return settle(expiries.park(receipt, "abandoned"));
     }
-    running.add(receipt);
-    return Mono.<Object>defer(() -> handler.apply(event))
-        .then()
-        .timeout(options.timeout(), loop.scheduler())
-        .doOnTerminate(() -> running.remove(receipt))
-        .doOnCancel(() -> release(receipt))
-        .thenReturn(claims.acknowledge(receipt))
-        .onErrorResume(error -> Mono.just(afterFailure(receipt, error)))
-        .flatMap(this::settle);
+    return Mono.create(
+        slot -> new Handling(receipt, slot).run(Mono.defer(() -> handler.apply(event))));
   }
 
-  private void release(Event.Receipt receipt) {
-    if (running.remove(receipt)) {
-      claims.retryAfter(receipt, 0).onErrorComplete().subscribe();
+  /** One event's handling, which holds a slot of the concurrency until its outcome is recorded. */
+  private final class Handling extends Invocation<Object> {
+    private final Event.Receipt receipt;
+    private final MonoSink<Void> slot;
+
+    Handling(Event.Receipt receipt, MonoSink<Void> slot) {
+      this.receipt = receipt;
+      this.slot = slot;
+    }
+
+    void run(Mono<?> work) {
+      running.add(receipt);
+      slot.onCancel(this::abort);
+      start(work.timeout(options.timeout(), loop.scheduler()));
+    }
+
+    private void abort() {
+      dispose();
+      finish(claims.retryAfter(receipt, 0));
+    }
+
+    @Override
+    protected void onResult(@Nullable Object result) {
+      finish(claims.acknowledge(receipt));
+    }
+
+    @Override
+    protected void onFailure(Throwable error) {
+      finish(afterFailure(receipt, error));
+    }
+
+    private void finish(Mono<Void> outcome) {
+      if (running.remove(receipt)) {
+        settle(outcome).subscribe(null, null, slot::success);
+      }
     }
   }
 

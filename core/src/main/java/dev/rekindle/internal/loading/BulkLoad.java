@@ -1,5 +1,6 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.internal.support.Invocation;
 import dev.rekindle.internal.transport.Loop;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -19,7 +20,7 @@ import reactor.core.publisher.MonoSink;
  * One call of a bulk loader, shared by the flights of its keys. It is cancelled when they all are.
  * For the loop only.
  */
-final class BulkLoad<K, V> extends LoadSubscriber<Map<K, V>> {
+final class BulkLoad<K, V> extends Invocation<Map<K, V>> {
   private final Loop loop;
   private final Function<Set<K>, Mono<Map<K, V>>> load;
   private final Map<K, List<MonoSink<V>>> places = new LinkedHashMap<>();
@@ -56,13 +57,13 @@ final class BulkLoad<K, V> extends LoadSubscriber<Map<K, V>> {
   }
 
   @Override
-  void onResult(@Nullable Map<K, V> result) {
+  protected void onResult(@Nullable Map<K, V> result) {
     Map<K, V> values = result == null ? new HashMap<>() : new HashMap<>(result);
     settle((key, place) -> place.success(values.get(key)));
   }
 
   @Override
-  void onFailure(Throwable error) {
+  protected void onFailure(Throwable error) {
     settle((key, place) -> place.error(error));
   }
 

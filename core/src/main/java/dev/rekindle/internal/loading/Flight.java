@@ -9,6 +9,7 @@ import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Leases;
 import dev.rekindle.internal.storage.Reader;
 import dev.rekindle.internal.support.Declined;
+import dev.rekindle.internal.support.Invocation;
 import dev.rekindle.internal.transport.Failures;
 import dev.rekindle.internal.transport.Loop;
 import org.jspecify.annotations.Nullable;
@@ -484,9 +485,9 @@ final class Flight<K, V> {
    * Takes the loader's result on whatever thread it comes, encodes it there, and brings it to the
    * loop.
    */
-  private final class Loading extends LoadSubscriber<V> {
+  private final class Loading extends Invocation<V> {
     @Override
-    void onResult(@Nullable V value) {
+    protected void onResult(@Nullable V value) {
       Draft draft;
       if (value != null) {
         draft = lookups.encoding.draft(key, value);
@@ -500,7 +501,7 @@ final class Flight<K, V> {
     }
 
     @Override
-    void onFailure(Throwable error) {
+    protected void onFailure(Throwable error) {
       flights.loop.execute(() -> loadFailed(error));
     }
   }

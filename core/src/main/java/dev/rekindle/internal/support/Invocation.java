@@ -1,25 +1,26 @@
-package dev.rekindle.internal.loading;
+package dev.rekindle.internal.support;
 
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Mono;
 
 /**
- * Receives a load's one outcome. What {@link #onResult} or the subscription throws is a failure
- * too.
+ * Runs a user's loader or handler, and receives its one outcome. What {@link #onResult} or the
+ * subscription throws is a failure too.
  */
-abstract class LoadSubscriber<T> extends BaseSubscriber<T> {
+public abstract class Invocation<T> extends BaseSubscriber<T> {
   private @Nullable T value;
 
-  abstract void onResult(@Nullable T result);
+  protected abstract void onResult(@Nullable T result);
 
-  abstract void onFailure(Throwable error);
+  protected abstract void onFailure(Throwable error);
 
-  /** Reactor lets errors such as {@code LinkageError} escape from {@code subscribe}. */
-  final void start(Mono<? extends T> load) {
+  public final void start(Mono<? extends T> work) {
     try {
-      load.subscribe(this);
+      work.subscribe(this);
     } catch (Throwable e) {
+      // Reactor lets errors such as LinkageError escape from subscribe.
+      dispose();
       onFailure(e);
     }
   }
