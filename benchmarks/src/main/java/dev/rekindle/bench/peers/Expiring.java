@@ -1,0 +1,20 @@
+package dev.rekindle.bench.peers;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.function.LongConsumer;
+import reactor.core.publisher.Mono;
+
+/** A cache that reports expiries. It reports nothing until {@link #listen} is called. */
+public interface Expiring {
+
+  Mono<?> write(List<Item> items, Instant deadline);
+
+  /**
+   * Subscribes until the client is closed. May block.
+   *
+   * @param arrived told the id in each event when it arrives
+   * @param settled told it again when nothing is left to do, that is, after any acknowledgement
+   */
+  void listen(LongConsumer arrived, LongConsumer settled);
+}

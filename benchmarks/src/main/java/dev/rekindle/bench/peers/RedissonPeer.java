@@ -1,0 +1,236 @@
+package dev.rekindle.bench.peers;
+
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.epoll.Epoll;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.redisson.Redisson;
+import org.redisson.api.RBucket;
+import org.redisson.api.RLocalCachedMap;
+import org.redisson.api.RMapCache;
+import org.redisson.api.RedissonClient;
+import org.redisson.api.map.event.EntryExpiredListener;
+import org.redisson.api.options.LocalCachedMapOptions;
+import org.redisson.client.codec.BaseCodec;
+import org.redisson.client.codec.LongCodec;
+import org.redisson.client.codec.StringCodec;
+import org.redisson.client.protocol.Decoder;
+import org.redisson.client.protocol.Encoder;
+import org.redisson.codec.CompositeCodec;
+import org.redisson.config.BaseConfig;
+import org.redisson.config.Config;
+import org.redisson.config.ConstantDelay;
+import org.redisson.config.ReadMode;
+import org.redisson.config.TransportMode;
+import reactor.core.publisher.Mono;
+
+/**
+ * Redisson's asynchronous API in a {@code Mono}. Its reactive API is a reflective proxy over the
+ * same calls.
+ */
+final class RedissonPeer implements Client {
+  private static final int CLEAN_UP_KEYS = Integer.getInteger("redisson.cleanUpKeys", 20_000);
+  private static final int NETTY_THREADS =
+      Integer.getInteger("redisson.nettyThreads", Runtime.getRuntime().availableProcessors());
+  private static final int CONNECTIONS = Integer.getInteger("redisson.connections", 64);
+
+  private static final BaseCodec VALUES =
+      new BaseCodec() {
+        private final Decoder<Object> decoder =
+            (buffer, state) -> Item.CODEC.decode(ByteBufUtil.getBytes(buffer));
+        private final Encoder encoder =
+            value -> Unpooled.wrappedBuffer(Item.CODEC.encode((Item) value));
+
+        @Override
+        public Decoder<Object> getValueDecoder() {
+          return decoder;
+        }
+
+        @Override
+        public Encoder getValueEncoder() {
+          return encoder;
+        }
+      };
+  private static final CompositeCodec ENTRIES =
+      new CompositeCodec(LongCodec.INSTANCE, VALUES, VALUES);
+
+  enum Style {
+    MAPS,
+    BUCKETS,
+    EAGER_CLEAN_UP
+  }
+
+  private final RedissonClient redisson;
+  private final Style style;
+
+  RedissonPeer(Address address, Style style) {
+    this.style = style;
+    Config config = new Config();
+    config.setTransportMode(Epoll.isAvailable() ? TransportMode.EPOLL : TransportMode.NIO);
+    config.setNettyThreads(NETTY_THREADS);
+    config.setReferenceEnabled(false);
+    config.setUseThreadClassLoader(false);
+    BaseConfig<?> servers =
+        address.isCluster()
+            ? config
+                .useClusterServers()
+                .addNodeAddress(address.uri())
+                .setReadMode(ReadMode.MASTER)
+                .setMasterConnectionPoolSize(CONNECTIONS)
+            : config
+                .useSingleServer()
+                .setAddress(address.uri())
+                .setConnectionPoolSize(CONNECTIONS)
+                .setConnectionMinimumIdleSize(Math.min(24, CONNECTIONS));
+    if (style == Style.EAGER_CLEAN_UP) {
+      // With no delay the clean-up runs on every tick of Redisson's timer, and this retry delay
+      // gives the shortest tick there is, 10 ms.
+      config.setMinCleanUpDelay(0).setMaxCleanUpDelay(0).setCleanUpKeysAmount(CLEAN_UP_KEYS);
+      config.setKeepPubSubOrder(Boolean.parseBoolean(System.getProperty("redisson.order", "true")));
+      servers.setRetryDelay(new ConstantDelay(Duration.ofMillis(520)));
+    }
+    redisson = Redisson.create(config);
+  }
+
+  private static <T> Mono<T> mono(Supplier<CompletionStage<T>> call) {
+    return Mono.fromCompletionStage(call);
+  }
+
+  @Override
+  public Store store(String name, Duration ttl) {
+    return style == Style.BUCKETS
+        ? new Buckets(name + ":", ttl)
+        : new MapCache(redisson.getMapCache(name, ENTRIES), ttl);
+  }
+
+  /** Entries have no TTL here: the local cached map with TTLs is in the paid edition. */
+  @Override
+  public Lookup near(String name, Lookup database) {
+    RLocalCachedMap<Long, Item> map =
+        redisson.getLocalCachedMap(
+            LocalCachedMapOptions.<Long, Item>name(name).codec(ENTRIES).useObjectAsCacheKey(true));
+    return LocalPeer.readThrough(map::get, map::fastPut, database);
+  }
+
+  @Override
+  public Expiring expiring(String name) {
+    // Redisson discards what expires while nobody listens. Holding the latch that its instances
+    // take before a clean-up lets a backlog build up.
+    RBucket<String> latch =
+        redisson.getBucket(
+            "redisson__execute_task_once_latch:{" + name + "}", StringCodec.INSTANCE);
+    latch.set("1");
+    RMapCache<Long, Item> map = redisson.getMapCache(name, ENTRIES);
+    return new Expiring() {
+      @Override
+      public Mono<?> write(List<Item> items, Instant deadline) {
+        return mono(
+            () -> {
+              Map<Long, Item> entries =
+                  items.stream().collect(Collectors.toMap(Item::id, item -> item));
+              long ttl = Math.max(1, deadline.toEpochMilli() - System.currentTimeMillis());
+              return map.putAllAsync(entries, ttl, TimeUnit.MILLISECONDS);
+            });
+      }
+
+      @Override
+      public void listen(LongConsumer arrived, LongConsumer settled) {
+        map.addListener(
+            (EntryExpiredListener<Long, Item>)
+                event -> {
+                  arrived.accept(event.getValue().id());
+                  settled.accept(event.getValue().id());
+                });
+        latch.delete();
+      }
+    };
+  }
+
+  @Override
+  public void close() {
+    redisson.shutdown(0, 2, TimeUnit.SECONDS);
+  }
+
+  private record MapCache(RMapCache<Long, Item> map, Duration ttl) implements Store {
+    @Override
+    public Mono<Item> get(Long key) {
+      return mono(() -> map.getAsync(key));
+    }
+
+    @Override
+    public Mono<?> put(Long key, Item value) {
+      return mono(() -> map.fastPutAsync(key, value, ttl.toMillis(), TimeUnit.MILLISECONDS));
+    }
+
+    @Override
+    public Mono<Item> getOrLoadOnce(Long key, Lookup database) {
+      return mono(() -> map.getWithLeaseAsync(key, LEASE))
+          .flatMap(
+              read -> {
+                if (!read.isCacheMiss()) {
+                  return Mono.just(read.getValue());
+                }
+                if (!read.isLeaseAcquired()) {
+                  return Mono.delay(POLL).flatMap(tick -> getOrLoadOnce(key, database));
+                }
+                return database
+                    .apply(key)
+                    .flatMap(
+                        value ->
+                            mono(() -> map.putWithLeaseAsync(key, value, ttl, read.getLeaseToken()))
+                                .thenReturn(value));
+              });
+    }
+
+    @Override
+    public Mono<Map<Long, Item>> getAll(List<Long> keys) {
+      return mono(() -> map.getAllAsync(new HashSet<>(keys)));
+    }
+
+    @Override
+    public Mono<?> clear() {
+      return mono(map::deleteAsync);
+    }
+  }
+
+  /** One string for each entry: Redisson's fastest way to a value with a TTL. */
+  private final class Buckets implements Store {
+    private final String prefix;
+    private final Duration ttl;
+
+    Buckets(String prefix, Duration ttl) {
+      this.prefix = prefix;
+      this.ttl = ttl;
+    }
+
+    private RBucket<Item> bucket(Long key) {
+      return redisson.getBucket(prefix + key, VALUES);
+    }
+
+    @Override
+    public Mono<Item> get(Long key) {
+      return mono(() -> bucket(key).getAsync());
+    }
+
+    @Override
+    public Mono<?> put(Long key, Item value) {
+      return mono(() -> bucket(key).setAsync(value, ttl));
+    }
+
+    @Override
+    public Mono<Map<Long, Item>> getAll(List<Long> keys) {
+      String[] names = keys.stream().map(key -> prefix + key).toArray(String[]::new);
+      return mono(() -> redisson.getBuckets(VALUES).<Item>getAsync(names))
+          .map(found -> Store.pair(keys, i -> found.get(names[i])));
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package dev.rekindle.bench.peers;
+
+import dev.rekindle.CacheBuilder;
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.ReactiveCache;
+import dev.rekindle.Rekindle;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongConsumer;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Rekindle with its default settings. */
+public final class RekindleClient implements Client {
+  private static final int EVENTS_IN_FLIGHT = 256;
+
+  private final Disposable.Composite opened = Disposables.composite();
+  private final Address address;
+  private final Rekindle rekindle;
+
+  public RekindleClient(Address address) {
+    this.address = address;
+    rekindle = Rekindle.connect(address.uri());
+    rekindle.ping().block();
+  }
+
+  public CacheBuilder<Long, Item> cache(String name, Duration ttl) {
+    return rekindle.cache(name, Long.class, Item.class).ttl(ttl);
+  }
+
+  @Override
+  public Store store(String name, Duration ttl) {
+    return storeOf(cache(name, ttl).build());
+  }
+
+  public static Store storeOf(ReactiveCache<Long, Item> cache) {
+    return new CacheStore(cache);
+  }
+
+  @Override
+  public Lookup near(String name, Lookup database) {
+    ReactiveCache<Long, Item> cache = cache(name, TTL).nearCache(NEAR_ENTRIES).build();
+    return key -> cache.get(key, database);
+  }
+
+  @Override
+  public Lookup annotated(String name, Annotated.Mode mode, Lookup database) {
+    Annotated application = Annotated.onRekindle(address, mode, database);
+    opened.add(application::close);
+    return application.lookup();
+  }
+
+  @Override
+  public Tagged tagged(String name) {
+    ReactiveCache<Long, Item> cache =
+        cache(name, TTL).tags((key, value) -> List.of(Tagged.tagOf(key))).build();
+    return new Tagged() {
+      @Override
+      public Mono<Item> get(Long key) {
+        return cache.get(key);
+      }
+
+      @Override
+      public Mono<?> put(Long key, Item value) {
+        return cache.put(key, value);
+      }
+
+      @Override
+      public Mono<?> invalidate(String tag) {
+        return cache.invalidateTag(tag);
+      }
+    };
+  }
+
+  @Override
+  public Expiring expiring(String name) {
+    ExpiringCache<Long, Item> cache = cache(name, TTL).reliableExpiry().build();
+    return new Expiring() {
+      @Override
+      public Mono<?> write(List<Item> items, Instant deadline) {
+        return Flux.fromIterable(items)
+            .flatMap(item -> cache.put(item.id(), item, deadline))
+            .then();
+      }
+
+      @Override
+      public void listen(LongConsumer arrived, LongConsumer settled) {
+        opened.add(
+            cache
+                .expirations()
+                .flatMap(
+                    event -> {
+                      long id = event.value().id();
+                      arrived.accept(id);
+                      return event.ack().doOnSuccess(done -> settled.accept(id));
+                    },
+                    EVENTS_IN_FLIGHT)
+                .subscribe());
+      }
+    };
+  }
+
+  @Override
+  public void close() {
+    opened.dispose();
+    rekindle.close();
+  }
+
+  /** Every read takes a loader, as an application's would, and every miss takes the lease. */
+  private record CacheStore(ReactiveCache<Long, Item> cache) implements Store {
+    @Override
+    public Mono<Item> get(Long key) {
+      return cache.get(key);
+    }
+
+    @Override
+    public Mono<Item> hit(Long key) {
+      return cache.get(key, Lookup.MUST_HIT);
+    }
+
+    @Override
+    public Mono<?> put(Long key, Item value) {
+      return cache.put(key, value);
+    }
+
+    @Override
+    public Mono<Item> getOrLoad(Long key, Lookup database) {
+      return cache.get(key, database);
+    }
+
+    @Override
+    public Mono<Item> getOrLoadOnce(Long key, Lookup database) {
+      return getOrLoad(key, database);
+    }
+
+    @Override
+    public Mono<Map<Long, Item>> getAll(List<Long> keys) {
+      return cache.getAll(keys, missing -> Mono.empty());
+    }
+
+    @Override
+    public Mono<?> clear() {
+      return cache.clear();
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package dev.rekindle.bench.report;
+
+import dev.rekindle.bench.peers.Contender;
+import dev.rekindle.bench.plan.Cell;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The latest result of each contender in each cell, kept between runs. */
+public final class Results {
+  private final List<Result> all = new ArrayList<>();
+
+  /** Reads a file, or starts empty if there is none. */
+  public static Results load(Path file) {
+    Results results = new Results();
+    if (Files.exists(file)) {
+      results.all.addAll(List.of(JsonMapper.shared().readValue(file, Result[].class)));
+    }
+    return results;
+  }
+
+  public void save(Path file) {
+    JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValue(file, all);
+  }
+
+  /** Replaces what the same contender did in the same cell. */
+  public void put(Result result) {
+    all.removeIf(old -> old.cell().equals(result.cell()) && old.contender() == result.contender());
+    all.add(result);
+  }
+
+  List<Result> in(Cell cell) {
+    return all.stream()
+        .filter(
+            result ->
+                result.cell().equals(cell.name()) && cell.contenders().contains(result.contender()))
+        .sorted(Comparator.comparing(Result::contender))
+        .toList();
+  }
+
+  Optional<Result> of(Cell cell, Contender contender) {
+    return in(cell).stream().filter(result -> result.contender() == contender).findFirst();
+  }
+
+  /** Names what a complete set of results for these cells would have, and these lack. */
+  public List<String> missing(List<Cell> cells) {
+    return cells.stream()
+        .flatMap(
+            cell ->
+                cell.contenders().stream()
+                    .filter(
+                        contender ->
+                            of(cell, contender)
+                                .filter(result -> result.failure() == null)
+                                .isEmpty())
+                    .map(contender -> cell.name() + "/" + contender.id()))
+        .toList();
+  }
+}

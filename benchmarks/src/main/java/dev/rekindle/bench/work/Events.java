@@ -1,0 +1,53 @@
+package dev.rekindle.bench.work;
+
+import dev.rekindle.bench.peers.Expiring;
+import dev.rekindle.bench.peers.Item;
+import java.time.Instant;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.function.LongConsumer;
+import java.util.stream.LongStream;
+import reactor.core.publisher.Flux;
+
+/** An expiring cache, and a count of its events for the keys from 0 in which none counts twice. */
+final class Events {
+  private static final Item MODEL = Item.of(1_000_000, Item.USUAL_BYTES);
+  private static final int BATCH = 250;
+  private static final int ARRIVED = 1;
+  private static final int SETTLED = 2;
+
+  private final Expiring cache;
+  private final AtomicIntegerArray states;
+  private final CountDownLatch unsettled;
+
+  Events(Expiring cache, int expected) {
+    this.cache = cache;
+    states = new AtomicIntegerArray(expected);
+    unsettled = new CountDownLatch(expected);
+  }
+
+  /** Writes consecutive keys, making the records as it goes so that they need no heap. */
+  Flux<?> write(long first, int count, Instant deadline) {
+    return Flux.fromStream(() -> LongStream.range(first, first + count).mapToObj(MODEL::withId))
+        .buffer(BATCH)
+        .flatMap(batch -> cache.write(batch, deadline), 4);
+  }
+
+  void listen(LongConsumer firstArrival) {
+    cache.listen(
+        id -> {
+          if (id < states.length() && states.compareAndSet((int) id, 0, ARRIVED)) {
+            firstArrival.accept(id);
+          }
+        },
+        id -> {
+          if (id < states.length() && states.compareAndSet((int) id, ARRIVED, SETTLED)) {
+            unsettled.countDown();
+          }
+        });
+  }
+
+  CountDownLatch unsettled() {
+    return unsettled;
+  }
+}
