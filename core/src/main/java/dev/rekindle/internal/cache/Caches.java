@@ -43,7 +43,11 @@ public final class Caches {
 
   /** What all caches of one name share. */
   private record Shared(
-      Keyspace keyspace, Counters counters, Repairs repairs, AtomicInteger builds) {}
+      Keyspace keyspace,
+      Counters counters,
+      Repairs repairs,
+      boolean reliable,
+      AtomicInteger builds) {}
 
   private final Keyspaces keyspaces;
   private final Router router;
@@ -94,7 +98,13 @@ public final class Caches {
                     keyspaces.named(name, router),
                     new Counters(),
                     new Repairs(router),
+                    reliable,
                     new AtomicInteger()));
+    Checks.state(
+        shared.reliable == reliable,
+        "cache \""
+            + spec.name
+            + "\" is built both with and without reliableExpiry(), which would lose events");
     Encoding<K, V> encoding = new Encoding<>(spec, reliable, shared.counters);
     Checks.state(
         shared.builds.incrementAndGet() <= MAX_BUILDS_PER_NAME,

@@ -61,11 +61,11 @@ public final class Expiries<K, V> {
   }
 
   public Flux<Expiration<K, V>> expirations() {
-    return deliveries().map(delivery -> delivery);
+    return deliveries(scheduler).map(delivery -> delivery);
   }
 
-  Flux<Delivered> deliveries() {
-    return Flux.create(sink -> new Stream(sink).start());
+  Flux<Delivered> deliveries(@Nullable Scheduler emitOn) {
+    return Flux.create(sink -> new Stream(sink, emitOn).start());
   }
 
   public Disposable onExpiry(
@@ -108,11 +108,11 @@ public final class Expiries<K, V> {
     private final Sweep sweep = sweeps.create(visibilityMillis, this);
 
     /** Unlike {@code publishOn}, it prefetches nothing, so nothing is claimed ahead of demand. */
-    private final Scheduler.@Nullable Worker worker =
-        scheduler == null ? null : scheduler.createWorker();
+    private final Scheduler.@Nullable Worker worker;
 
-    Stream(FluxSink<Delivered> sink) {
+    Stream(FluxSink<Delivered> sink, @Nullable Scheduler emitOn) {
       this.sink = sink;
+      this.worker = emitOn == null ? null : emitOn.createWorker();
     }
 
     void start() {

@@ -6,10 +6,13 @@ import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.storage.Event;
 import dev.rekindle.internal.support.Invocation;
+import dev.rekindle.internal.support.Redacted;
 import dev.rekindle.internal.transport.Loop;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -18,6 +21,7 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
+import reactor.core.scheduler.Schedulers;
 import reactor.util.retry.Retry;
 
 /**
@@ -69,7 +73,7 @@ final class Worker<K, V> {
             .thenMany(Flux.empty());
     Flux<Void> work =
         expiries
-            .deliveries()
+            .deliveries(null)
             .doOnError(this::logRefusal)
             .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, RESUBSCRIBE).scheduler(loop.scheduler()))
             .flatMap(this::handle, options.concurrency(), 1);
@@ -110,12 +114,23 @@ final class Worker<K, V> {
     void run(Mono<?> work) {
       running.add(receipt);
       slot.onCancel(this::abort);
-      start(work.timeout(options.timeout(), loop.scheduler()));
+      Runnable call =
+          () -> {
+            if (!isDisposed()) {
+              start(work.timeout(options.timeout(), loop.scheduler()));
+            }
+          };
+      try {
+        // Each handler is a task of its own, so one that blocks holds up no other.
+        Objects.requireNonNullElse(expiries.scheduler, Schedulers.immediate()).schedule(call);
+      } catch (RejectedExecutionException e) {
+        onFailure(e);
+      }
     }
 
     private void abort() {
       dispose();
-      finish(claims.retryAfter(receipt, 0));
+      finish(Mono.fromRunnable(() -> loop.execute(() -> claims.handBack(receipt))));
     }
 
     @Override
@@ -136,17 +151,17 @@ final class Worker<K, V> {
   }
 
   private Mono<Void> afterFailure(Event.Receipt receipt, Throwable error) {
-    // The error's message can quote the value.
-    String reason = error.getClass().getName();
-    if (receipt.attempt() >= options.maxAttempts()) {
-      return expiries.park(receipt, reason);
+    boolean last = receipt.attempt() >= options.maxAttempts();
+    if (last || receipt.attempt() == 1) {
+      LOG.warn(
+          "An expiry handler of cache \"{}\" failed at attempt {}",
+          expiries.cacheName,
+          receipt.attempt(),
+          new Redacted(error));
     }
-    LOG.info(
-        "An expiry handler of cache \"{}\" failed at attempt {} with {}",
-        expiries.cacheName,
-        receipt.attempt(),
-        reason);
-    return claims.retryAfter(receipt, backoff.after(receipt.attempt()));
+    return last
+        ? expiries.park(receipt, error.getClass().getName())
+        : claims.retryAfter(receipt, backoff.after(receipt.attempt()));
   }
 
   /** If the outcome cannot be recorded, the event returns after its visibility timeout. */

@@ -35,7 +35,7 @@ public final class Events {
     submit(receipt, 'V', millis, "", completion);
   }
 
-  /** Undoes a claim whose event never reached a consumer. */
+  /** Undoes a claim whose event was not handled, without using up an attempt. */
   public void handBack(Event.Receipt receipt) {
     submit(receipt, 'U', 0, "", Completion.IGNORED);
   }

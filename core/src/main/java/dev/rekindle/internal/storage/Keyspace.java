@@ -96,6 +96,10 @@ public final class Keyspace {
     return name + ":*";
   }
 
+  String ownPattern(String what) {
+    return name + "#*" + what + "*";
+  }
+
   /** Returns the key that is stored under this Redis key, or null if no entry can be. */
   @Nullable Key keyOf(byte[] redisKey) {
     int from = name.length() + 1;

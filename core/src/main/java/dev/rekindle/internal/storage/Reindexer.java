@@ -1,6 +1,7 @@
 package dev.rekindle.internal.storage;
 
 import dev.rekindle.ReindexProgress;
+import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Loop;
 import java.util.List;
 import reactor.core.publisher.Flux;
@@ -10,20 +11,44 @@ import reactor.core.publisher.Mono;
 public final class Reindexer {
   private static final ReindexProgress NOTHING_YET = new ReindexProgress(0, 0, 0);
 
+  private final Store store;
   private final Loop loop;
   private final Scanner scanner;
   private final ScriptBatcher batcher;
 
   public Reindexer(Store store) {
+    this.store = store;
     this.loop = store.router.loop();
     this.scanner = new Scanner(store);
     this.batcher = new ScriptBatcher(store, Scripts.REINDEX, ScriptBatcher.Shape.KEYS, true);
   }
 
   public Flux<ReindexProgress> reindex() {
-    return Flux.concat(scanner.entriesEvenIfMoving(), scanner.indexed())
+    return scanner
+        .entries()
         .concatMap(this::reindex, 0)
+        .concatWith(
+            scanner
+                .indexed()
+                .concatMap(
+                    page ->
+                        reindex(page.keys()).zipWhen(done -> dropIfFormer(page), Reindexer::sum),
+                    0))
         .scan(Reindexer::sum);
+  }
+
+  /** Empties the sets of a former tier table, whose entries have just been filed anew. */
+  private Mono<ReindexProgress> dropIfFormer(Scanner.Listed page) {
+    if (page.keys().isEmpty()
+        || store.tiers.stream().anyMatch(tier -> page.set().endsWith(Store.tierName(tier)))) {
+      return Mono.just(NOTHING_YET);
+    }
+    Command removal = Command.of("ZREM", page.set());
+    page.keys().forEach(key -> removal.add(key.id));
+    return store
+        .router
+        .call(page.partition(), false, session -> removal)
+        .map(answer -> new ReindexProgress(0, 0, answer.reply().number(0)));
   }
 
   private Mono<ReindexProgress> reindex(List<Key> page) {

@@ -1,10 +1,10 @@
 package dev.rekindle.internal.storage;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.rekindle.RedisUnavailableException;
-import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.support.Pages;
 import dev.rekindle.internal.transport.Command;
-import dev.rekindle.internal.transport.Node;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
@@ -28,72 +28,69 @@ public final class Scanner {
     this.router = store.router;
   }
 
+  /** A page of a tier's sorted set. */
+  record Listed(int partition, String set, List<Key> keys) {}
+
   /**
-   * Lists every entry key that exists throughout, some perhaps twice, unless its slot is moving.
+   * Lists every entry key that exists throughout, some perhaps twice. A Cluster is scanned twice: a
+   * key that moved from a node not yet scanned to one already scanned is found the second time.
    */
   public Flux<List<Key>> entries() {
-    return router.primaries().concatMap(this::entriesOn, 0);
-  }
-
-  /**
-   * Lists the entry keys, and on a Cluster once more: a key that moved from a node not yet scanned
-   * to one already scanned is found the second time.
-   */
-  public Flux<List<Key>> entriesEvenIfMoving() {
-    return router.isCluster().flatMapMany(cluster -> entries().repeat(cluster ? 1 : 0));
-  }
-
-  private Flux<List<Key>> entriesOn(Node node) {
-    return pages(
-            (cursor, previous) ->
-                router.call(
-                    node,
-                    false,
-                    session -> {
-                      if (previous != null && !previous.equals(session)) {
-                        throw new RedisUnavailableException(
-                            "The connection to Redis was lost during a scan", null);
-                      }
-                      return Command.of(
-                          "SCAN", cursor, "MATCH", store.keyspace.entryPattern(), "COUNT", PAGE);
-                    }))
-        .map(
-            page ->
-                IntStream.range(1, page.size())
-                    .mapToObj(page::bytes)
-                    .map(store.keyspace::keyOf)
-                    .filter(Objects::nonNull)
-                    .toList());
-  }
-
-  /** Lists the keys that the tiers' sorted sets name. */
-  public Flux<List<Key>> indexed() {
     return router
-        .partitions()
+        .isCluster()
+        .flatMapMany(cluster -> matching(store.keyspace.entryPattern()).repeat(cluster ? 1 : 0))
+        .map(page -> page.stream().map(store.keyspace::keyOf).filter(Objects::nonNull).toList());
+  }
+
+  /** Lists the members of all tiers' sorted sets, those of former tier tables included. */
+  Flux<Listed> indexed() {
+    return matching(store.keyspace.ownPattern(Store.TIER))
+        .concatMapIterable(page -> page, 1)
+        .map(set -> new String(set, UTF_8))
         .concatMap(
-            partition ->
-                Flux.fromIterable(store.tiers).concatMap(tier -> membersOf(partition, tier), 0),
+            set ->
+                router
+                    .partitions()
+                    .filter(
+                        partition -> set.startsWith(store.keyspace.ownKey(partition, Store.TIER)))
+                    .concatMap(partition -> membersOf(partition, set), 0),
             0);
   }
 
-  private Flux<List<Key>> membersOf(int partition, TierBand tier) {
+  private Flux<List<byte[]>> matching(String pattern) {
+    return router
+        .primaries()
+        .concatMap(
+            node ->
+                pages(
+                    (cursor, previous) ->
+                        router.call(
+                            node,
+                            false,
+                            session -> {
+                              if (previous != null && !previous.equals(session)) {
+                                throw new RedisUnavailableException(
+                                    "The connection to Redis was lost during a scan", null);
+                              }
+                              return Command.of("SCAN", cursor, "MATCH", pattern, "COUNT", PAGE);
+                            })),
+            0)
+        .map(page -> IntStream.range(1, page.size()).mapToObj(page::bytes).toList());
+  }
+
+  private Flux<Listed> membersOf(int partition, String set) {
     return pages(
             (cursor, previous) ->
                 router.call(
-                    partition,
-                    false,
-                    session ->
-                        Command.of(
-                            "ZSCAN",
-                            store.keyspace.ownKey(partition, Store.tierName(tier)),
-                            cursor,
-                            "COUNT",
-                            PAGE)))
+                    partition, false, session -> Command.of("ZSCAN", set, cursor, "COUNT", PAGE)))
         .map(
             page ->
-                IntStream.range(0, page.size() / 2)
-                    .mapToObj(i -> new Key(page.bytes(1 + 2 * i)))
-                    .toList());
+                new Listed(
+                    partition,
+                    set,
+                    IntStream.range(0, page.size() / 2)
+                        .mapToObj(i -> new Key(page.bytes(1 + 2 * i)))
+                        .toList()));
   }
 
   private static Flux<Reply> pages(

@@ -19,7 +19,7 @@ final class Scripts {
   static final Script RELEASE = changingEntries("release");
   static final Script TAGGED = load("lib/tags", "tagged");
   static final Script REINDEX = load("lib/tiers", "reindex");
-  static final Script CLAIM = load("lib/tiers", "claim");
+  static final Script CLAIM = load("lib/tiers", "lib/tags", "claim");
   static final Script REDELIVER = load("lib/tiers", "redeliver");
   static final Script SETTLE = load("lib/tiers", "settle");
   static final Script DEAD_LETTERS = load("lib/tiers", "dead-letters");

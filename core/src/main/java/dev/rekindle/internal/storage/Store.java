@@ -23,6 +23,7 @@ import java.util.stream.Stream;
  */
 public final class Store {
   static final String PENDING = "pending";
+  static final String TIER = "due:";
 
   final Router router;
   final Keyspace keyspace;
@@ -61,7 +62,7 @@ public final class Store {
   }
 
   static String tierName(TierBand tier) {
-    return "due:" + (tier.bound() == TierBand.OPEN ? "max" : Long.toString(tier.bound()));
+    return TIER + (tier.bound() == TierBand.OPEN ? "max" : Long.toString(tier.bound()));
   }
 
   /** Returns a number that no other write or lease has, and never zero. */

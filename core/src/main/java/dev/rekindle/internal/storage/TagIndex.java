@@ -19,7 +19,8 @@ public final class TagIndex {
   /**
    * Some keys that carry a tag.
    *
-   * @param complete whether every entry of the partition is known to be in the index
+   * @param complete whether every entry of the partition is known to be in the index; a reliable
+   *     cache's index cannot be evicted
    */
   public record Page(List<Key> keys, boolean complete) {}
 
@@ -83,7 +84,7 @@ public final class TagIndex {
                     IntStream.range(1, reply.size())
                         .mapToObj(i -> new Key(reply.bytes(i)))
                         .toList(),
-                    reply.number(0) == 1));
+                    store.reliable || reply.number(0) == 1));
   }
 
   /**

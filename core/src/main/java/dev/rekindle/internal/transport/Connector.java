@@ -17,7 +17,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /** Rekindle's Lettuce client, with the options that it depends on. */
 final class Connector {
@@ -81,9 +80,9 @@ final class Connector {
    */
   <T> Mono<T> open(RedisURI target, boolean dataNode, Function<Link, Mono<T>> handshake) {
     String address = address(target);
-    return uri(target, dataNode)
-        // Setting TLS up reads files.
-        .publishOn(Schedulers.fromExecutor(threads.pinned.eventExecutorGroup()))
+    return Mono.defer(() -> uri(target, dataNode))
+        .subscribeOn(threads.blocking)
+        .publishOn(threads.blocking)
         .flatMap(uri -> Mono.fromCompletionStage(client.connectAsync(ByteArrayCodec.INSTANCE, uri)))
         .flatMap(
             connection -> {

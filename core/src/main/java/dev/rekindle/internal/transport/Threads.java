@@ -10,14 +10,17 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutorGroup;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import io.netty.util.concurrent.Future;
-import io.netty.util.concurrent.GlobalEventExecutor;
 import io.netty.util.concurrent.ImmediateEventExecutor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.NonBlocking;
+import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /**
@@ -27,6 +30,23 @@ import reactor.core.scheduler.Schedulers;
 final class Threads {
   final ClientResources pinned;
   final Loop loop;
+
+  private final ExecutorService setUp =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          10,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          task -> {
+            Thread thread = new Thread(task, "rekindle-connect");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  /** For the set-up and shut-down steps that take locks, read files or join threads. */
+  final Scheduler blocking = Schedulers.fromExecutorService(setUp);
+
   private final ClientResources base;
   private final boolean owned;
   private final EventLoopGroup group;
@@ -73,13 +93,15 @@ final class Threads {
   Mono<Void> shutDown() {
     return done(() -> pinned.shutdown(0, 2, TimeUnit.SECONDS))
         .then(done(() -> base.eventLoopGroupProvider().release(group, 0, 2, TimeUnit.SECONDS)))
-        // Stopping the timer joins its thread, which an event loop must not wait for.
         .then(
             owned
-                ? done(() -> base.shutdown(0, 2, TimeUnit.SECONDS))
-                    .subscribeOn(Schedulers.fromExecutor(GlobalEventExecutor.INSTANCE))
+                ? done(() -> base.shutdown(0, 2, TimeUnit.SECONDS)).subscribeOn(blocking)
                 : Mono.empty())
-        .doOnTerminate(loop::stopping);
+        .doOnTerminate(
+            () -> {
+              setUp.shutdown();
+              loop.stopping();
+            });
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The listener takes the outcome.

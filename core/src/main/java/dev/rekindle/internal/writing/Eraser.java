@@ -77,7 +77,7 @@ final class Eraser {
   }
 
   private Mono<Void> scan(Function<Key, Write> deletion) {
-    return scanner.entriesEvenIfMoving().concatMap(page -> erase(page, deletion), 1).then();
+    return scanner.entries().concatMap(page -> erase(page, deletion), 1).then();
   }
 
   private Mono<Void> erase(List<Key> keys, Function<Key, Write> deletion) {

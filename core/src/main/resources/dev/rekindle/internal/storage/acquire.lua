@@ -19,7 +19,7 @@ local function contend(key, token, replace, awaited, refreshing)
   local entry, guard = occupant(raw)
   if entry and entry.kind == 'E' then
     if entry.stamp == awaited then return raw end
-  elseif entry and entry.deadline > now and entry.stamp ~= replace then
+  elseif entry and entry.deadline > now and (reliable or entry.stamp ~= replace) then
     return raw
   end
   if guard and guard.deadline > now and (guard.kind == 'L' or refreshing) then return raw end

@@ -34,6 +34,10 @@ if #events > 0 then
   call('ZADD', pendingKey, unpack(pending))
 end
 if #due > 0 then call('UNLINK', unpack(due)) end
+if tagged then
+  for _, key in ipairs(due) do unlink(idOf(key)) end
+  tidyTags()
+end
 for key, entry in pairs(early) do
   local home = tierOf(entry.lifetime)
   if home then file(home, key, entry.deadline) end

@@ -74,7 +74,7 @@ local function tidyTags()
   local expiry = latestTime('e')
   if not expiry then
     call('DEL', tagsKey)
-  elseif expiry == NO_EXPIRY then
+  elseif reliable or expiry == NO_EXPIRY then -- with a TTL, it could be evicted
     call('PERSIST', tagsKey)
   else
     call('PEXPIREAT', tagsKey, integer(expiry + 1))
