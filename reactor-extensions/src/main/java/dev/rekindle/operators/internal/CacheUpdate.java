@@ -1,0 +1,48 @@
+package dev.rekindle.operators.internal;
+
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.ReactiveCache;
+import java.util.function.Function;
+import reactor.core.publisher.Mono;
+
+/**
+ * What a cache needs after a write to its source.
+ *
+ * @param certain runs if the write is known to have happened
+ * @param inDoubt runs if it may have happened
+ */
+public record CacheUpdate(String cacheName, Mono<Void> certain, Mono<Void> inDoubt) {
+
+  /** An invalidation. Dropping a copy needlessly is harmless; dropping data is not. */
+  public static CacheUpdate of(ReactiveCache<?, ?> cache, Mono<Void> invalidation) {
+    return new CacheUpdate(
+        cache.name(), invalidation, cache instanceof ExpiringCache ? Mono.empty() : invalidation);
+  }
+
+  /** A put that takes the older copy away if it fails. */
+  public static <K, V> CacheUpdate put(ReactiveCache<K, V> cache, K key, V value) {
+    Mono<Void> drop = of(cache, cache.invalidate(key)).inDoubt;
+    Mono<Void> put =
+        cache
+            .put(key, value)
+            .onErrorResume(error -> drop.onErrorComplete().then(Mono.error(error)));
+    return new CacheUpdate(cache.name(), put, drop);
+  }
+
+  /** Hands this update's failure to a handler, which may swallow it. */
+  public CacheUpdate onError(Function<RuntimeException, Mono<Void>> handler) {
+    return new CacheUpdate(
+        cacheName, certain.onErrorResume(RuntimeException.class, handler), inDoubt);
+  }
+
+  /** Runs the update now, or after the commit of the subscriber's transaction. */
+  public Mono<Void> submit() {
+    return Mono.deferContextual(
+        context -> Transactions.postpone(context, this) ? Mono.empty() : certain);
+  }
+
+  /** As {@link #submit()}, for a write whose outcome is unknown. Never fails. */
+  public Mono<Void> submitInDoubt() {
+    return new CacheUpdate(cacheName, inDoubt.onErrorComplete(), inDoubt).submit();
+  }
+}
