@@ -1,0 +1,63 @@
+package dev.rekindle.expiry;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.ExpiringCache;
+import java.lang.reflect.Proxy;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+import reactor.core.scheduler.Schedulers;
+import reactor.test.StepVerifier;
+
+/** {@code Flux.interval} fails when its ticks find no demand; the sweep must not. */
+class StalledConsumerTest extends ExpiryFixture {
+  private final AtomicLong ticks = new AtomicLong();
+
+  @Test
+  void aConsumerThatStallsForThousandsOfTicksResumes() {
+    Schedulers.addExecutorServiceDecorator(
+        name,
+        (scheduler, executor) ->
+            scheduler.toString().contains("rekindle") ? tickingFast(executor) : executor);
+    closeLater(() -> Schedulers.removeExecutorServiceDecorator(name));
+    ExpiringCache<String, String> cache = expiring().build();
+    putDue(cache, keys(10));
+
+    StepVerifier.create(cache.expirations(), 1)
+        .expectNextCount(1)
+        .then(
+            () -> {
+              long resumeAt = ticks.get() + 5000;
+              eventually(() -> assertThat(ticks).hasValueGreaterThan(resumeAt));
+              assertWork(cache, 9, 1, 0);
+            })
+        .thenRequest(10)
+        .expectNextCount(9)
+        // Only a tick can find this one.
+        .then(() -> await(cache.put("later", "v", stored.now().plusMillis(100))))
+        .expectNextMatches(event -> event.key().equals("later"))
+        .thenCancel()
+        .verify(PATIENCE);
+  }
+
+  /** Runs periodic tasks every 100 microseconds, whatever they ask for, and counts the runs. */
+  private ScheduledExecutorService tickingFast(ScheduledExecutorService executor) {
+    return (ScheduledExecutorService)
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(),
+            new Class<?>[] {ScheduledExecutorService.class},
+            (proxy, method, arguments) -> {
+              if (!method.getName().equals("scheduleAtFixedRate")) {
+                return method.invoke(executor, arguments);
+              }
+              Runnable tick =
+                  () -> {
+                    ticks.incrementAndGet();
+                    ((Runnable) arguments[0]).run();
+                  };
+              return executor.scheduleAtFixedRate(tick, 0, 100, MICROSECONDS);
+            });
+  }
+}
