@@ -4,6 +4,7 @@ import dev.rekindle.CacheBuilder;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
+import dev.rekindle.operators.CacheOperators;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -138,8 +139,20 @@ public final class RekindleClient implements Client {
     }
 
     @Override
+    public Mono<Item> throughOperator(Long key, Mono<Item> source) {
+      return source.transform(CacheOperators.cached(cache, key));
+    }
+
+    @Override
     public Mono<Map<Long, Item>> getAll(List<Long> keys) {
       return cache.getAll(keys, missing -> Mono.empty());
+    }
+
+    @Override
+    public Flux<Item> enrich(Flux<Long> keys) {
+      return keys.transform(
+          CacheOperators.<Long, Long, Item, Item>enrich(
+              cache, key -> key, missing -> Mono.empty(), (key, value) -> value.orElseThrow()));
     }
 
     @Override

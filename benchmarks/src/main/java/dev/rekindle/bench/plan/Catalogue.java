@@ -149,6 +149,19 @@ public final class Catalogue {
         rate("getall-1k", "`getAll` of 1,000, in keys", Throughput.bulkHits(1_000), FASTEST),
         rate("getall-100k", "`getAll` of 100,000, in keys", Throughput.bulkHits(100_000), FASTEST),
         rate(
+            "operator",
+            "Hit through the `Mono` operator",
+            Throughput.operatorHits(USUAL),
+            LETTUCE,
+            LETTUCE_TUNED),
+        rate(
+            "enrich",
+            "`Flux` operator, in elements",
+            Throughput.enrichedStream(),
+            LETTUCE,
+            SPRING,
+            JETCACHE),
+        rate(
             "cacheable",
             "Hit through `@Cacheable`",
             Throughput.annotatedHits(USUAL, Annotated.Mode.PLAIN),
