@@ -1,0 +1,103 @@
+package dev.rekindle.contract;
+
+import static dev.rekindle.contract.Waits.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.testing.RedisDeployment;
+import dev.rekindle.testing.RedisServer;
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+
+/** One cache's keys as an outside tool sees them, going by the documented layout and header. */
+public record Keyspace(RedisDeployment deployment, String name) {
+  private static final int WRITTEN = 1;
+  private static final int KIND = 7;
+  private static final int LIFETIME = 16;
+  private static final int TIME_BYTES = 6;
+  private static final int HEADER = 24;
+
+  private record Place(RedisServer server, String text) {
+    byte[] key() {
+      return text.getBytes(UTF_8);
+    }
+
+    byte[] read() {
+      return server.binary().get(key());
+    }
+
+    long millisAt(int offset) {
+      return new BigInteger(1, read(), offset, TIME_BYTES).longValueExact();
+    }
+  }
+
+  /** Returns every Redis key of the cache: entries, leases and indexes. */
+  public List<String> keys() {
+    return deployment.primaries().stream()
+        .flatMap(server -> server.commands().keys(name + "[:#]*").stream())
+        .toList();
+  }
+
+  private Place find(String key) {
+    for (RedisServer server : deployment.primaries()) {
+      for (String found : server.commands().keys(name + ":*" + key)) {
+        if (found.equals(name + ":" + key) || found.endsWith("}:" + key)) {
+          return new Place(server, found);
+        }
+      }
+    }
+    throw new AssertionError("Redis has no entry for " + key);
+  }
+
+  public void delete(String key) {
+    Place place = find(key);
+    place.server().binary().del(place.key());
+  }
+
+  public char kind(String key) {
+    return (char) find(key).read()[KIND];
+  }
+
+  public String payload(String key) {
+    byte[] entry = find(key).read();
+    return new String(entry, HEADER, entry.length - HEADER, UTF_8);
+  }
+
+  public Duration lifetime(String key) {
+    return Duration.ofMillis(find(key).millisAt(LIFETIME));
+  }
+
+  public Instant deadline(String key) {
+    Place place = find(key);
+    return Instant.ofEpochMilli(place.millisAt(WRITTEN) + place.millisAt(LIFETIME));
+  }
+
+  /** Returns what {@code PTTL} says. */
+  public long nativeTtlMillis(String key) {
+    Place place = find(key);
+    return place.server().binary().pttl(place.key());
+  }
+
+  /** Moves an entry's time of writing back, so that a test need not wait for it to grow old. */
+  public void age(String key, Duration by) {
+    Place place = find(key);
+    int at = "LB".indexOf(kind(key)) >= 0 ? HEADER + WRITTEN : WRITTEN;
+    byte[] written = ByteBuffer.allocate(8).putLong(place.millisAt(at) - by.toMillis()).array();
+    place.server().binary().setrange(place.key(), at, Arrays.copyOfRange(written, 2, 8));
+  }
+
+  /** Returns the time on Redis's clock. */
+  public Instant now() {
+    List<String> time = deployment.primaries().get(0).commands().time();
+    return Instant.ofEpochMilli(
+        Long.parseLong(time.get(0)) * 1000 + Long.parseLong(time.get(1)) / 1000);
+  }
+
+  public void awaitTime(Instant time) {
+    eventually(() -> assertThat(now()).isAfter(time));
+  }
+}
