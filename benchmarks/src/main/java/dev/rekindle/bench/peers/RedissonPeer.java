@@ -38,10 +38,8 @@ import reactor.core.publisher.Mono;
  * same calls.
  */
 final class RedissonPeer implements Client {
-  private static final int CLEAN_UP_KEYS = Integer.getInteger("redisson.cleanUpKeys", 20_000);
-  private static final int NETTY_THREADS =
-      Integer.getInteger("redisson.nettyThreads", Runtime.getRuntime().availableProcessors());
-  private static final int CONNECTIONS = Integer.getInteger("redisson.connections", 64);
+  /** Smaller batches drain a backlog more slowly, and larger ones cost Redis more for each key. */
+  private static final int CLEAN_UP_KEYS = 20_000;
 
   private static final BaseCodec VALUES =
       new BaseCodec() {
@@ -76,26 +74,17 @@ final class RedissonPeer implements Client {
     this.style = style;
     Config config = new Config();
     config.setTransportMode(Epoll.isAvailable() ? TransportMode.EPOLL : TransportMode.NIO);
-    config.setNettyThreads(NETTY_THREADS);
+    config.setNettyThreads(Runtime.getRuntime().availableProcessors());
     config.setReferenceEnabled(false);
     config.setUseThreadClassLoader(false);
     BaseConfig<?> servers =
         address.isCluster()
-            ? config
-                .useClusterServers()
-                .addNodeAddress(address.uri())
-                .setReadMode(ReadMode.MASTER)
-                .setMasterConnectionPoolSize(CONNECTIONS)
-            : config
-                .useSingleServer()
-                .setAddress(address.uri())
-                .setConnectionPoolSize(CONNECTIONS)
-                .setConnectionMinimumIdleSize(Math.min(24, CONNECTIONS));
+            ? config.useClusterServers().addNodeAddress(address.uri()).setReadMode(ReadMode.MASTER)
+            : config.useSingleServer().setAddress(address.uri());
     if (style == Style.EAGER_CLEAN_UP) {
       // With no delay the clean-up runs on every tick of Redisson's timer, and this retry delay
       // gives the shortest tick there is, 10 ms.
       config.setMinCleanUpDelay(0).setMaxCleanUpDelay(0).setCleanUpKeysAmount(CLEAN_UP_KEYS);
-      config.setKeepPubSubOrder(Boolean.parseBoolean(System.getProperty("redisson.order", "true")));
       servers.setRetryDelay(new ConstantDelay(Duration.ofMillis(520)));
     }
     redisson = Redisson.create(config);

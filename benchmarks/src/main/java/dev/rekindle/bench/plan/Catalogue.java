@@ -35,7 +35,7 @@ import java.util.stream.Stream;
 
 /** Every cell, in the order of a full run. */
 public final class Catalogue {
-  private static final Schedule FULL = steady(5, 500);
+  private static final Schedule FULL = steady(5, 400);
   private static final Schedule BRIEF = steady(3, 400);
 
   /** Each library in its fastest form. Redisson's map cache runs a script for every call. */
@@ -89,12 +89,6 @@ public final class Catalogue {
         target("put", "Put", FULL, Throughput.puts(USUAL), fastestAnd(REDISSON)),
         target("miss", "Miss, peers unprotected", FULL, Throughput.misses(USUAL, false), FASTEST),
         target(
-            "miss-locked",
-            "Miss, peers with a lock or lease",
-            BRIEF,
-            Throughput.misses(USUAL, true),
-            LOCKING),
-        target(
             "near", "Near hit", fresh(3), InProcess.nearHits(false), JETCACHE, REDISSON, CAFFEINE),
         target(
                 "backlog",
@@ -140,6 +134,11 @@ public final class Catalogue {
         rate("put-1", "Put, one at a time", Throughput.puts(USUAL.withInFlight(1)), FASTEST),
         rate("put-10kb", "Put, 10 KB (2,000 keys)", Throughput.puts(medium), FASTEST),
         rate("put-1mb", "Put, 1 MB (32 keys, 16 in flight)", Throughput.puts(large), FASTEST),
+        rate(
+            "miss-locked",
+            "Miss, peers with a lock or lease",
+            Throughput.misses(USUAL, true),
+            LOCKING),
         rate(
             "miss-1",
             "Miss, one at a time, peers with a lock or lease",

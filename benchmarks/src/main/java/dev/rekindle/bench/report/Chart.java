@@ -15,7 +15,7 @@ public final class Chart {
   private static final int TOP = 52;
   private static final int ROW = 46;
   private static final int BARS_LEFT = 250;
-  private static final int LONGEST_BAR = 370;
+  private static final int LONGEST_BAR = 340;
 
   private Chart() {}
 

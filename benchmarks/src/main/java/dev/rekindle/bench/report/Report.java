@@ -198,7 +198,18 @@ public final class Report {
     rows.forEach(
         result ->
             table.add(row(result.contender().title(), metrics.stream().map(result::summary))));
-    return table.under(cell.title() + " (" + code(cell) + ")");
+    String ratio =
+        Comparison.withBest(results, cell, Contender::isLibrary)
+            .filter(best -> cell.section() == Section.BREADTH)
+            .map(
+                best ->
+                    "The best library's "
+                        + cell.headline().title()
+                        + " over Rekindle's: "
+                        + best.summary()
+                        + ".\n\n")
+            .orElse("");
+    return table.under(cell.title() + " (" + code(cell) + ")") + ratio;
   }
 
   private List<Contender> contendersIn(List<Cell> some) {

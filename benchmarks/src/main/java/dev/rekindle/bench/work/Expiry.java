@@ -103,7 +103,7 @@ public final class Expiry {
       trial.write(0, count / 20, now().plus(Client.TTL)).blockLast();
       Instant start = now();
       trial.write(count / 20, count / 20, now().plus(Client.TTL)).blockLast();
-      Instant deadline = now().plus(Duration.between(start, now()).multipliedBy(25)).plus(LEAD);
+      Instant deadline = now().plus(Duration.between(start, now()).multipliedBy(30)).plus(LEAD);
 
       Events events = new Events(client.expiring(stage.cacheName()), count);
       events.write(0, count, deadline).blockLast();

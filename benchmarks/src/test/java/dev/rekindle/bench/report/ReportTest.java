@@ -89,6 +89,14 @@ class ReportTest {
   }
 
   @Test
+  void aLatencyIsComparedWithTheLowest() {
+    results.put(result("latency", REKINDLE, 4));
+    results.put(result("latency", LETTUCE, 2));
+    results.put(result("latency", SPRING, 8));
+    assertThat(markdown(results)).contains("**0.50x, a loss**");
+  }
+
+  @Test
   void aBoundIsHeldAgainstTheMedian() {
     results.put(result("stampede", REKINDLE, 2, 6, 7));
     assertThat(markdown(results)).contains("| 5: **missed** |");
