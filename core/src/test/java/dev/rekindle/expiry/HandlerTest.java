@@ -6,6 +6,7 @@ import dev.rekindle.DeadLetter;
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.HandlerOptions;
+import dev.rekindle.Rekindle;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Phaser;
@@ -225,5 +226,17 @@ class HandlerTest extends ExpiryFixture {
         .onExpiry(event -> Mono.fromCallable(allRunning::arriveAndAwaitAdvance), 3);
 
     eventually(() -> assertNoWork(cache));
+  }
+
+  @Test
+  void closingHandsRunningEventsBackWithoutUsingUpAnAttempt() {
+    putDue(cache, keys(5));
+    Rekindle leaving = newInstance();
+    expiringOn(leaving).build().onExpiry(event -> recordThen(event, Mono.never()));
+    calls.next(5);
+
+    leaving.close();
+
+    assertThat(claim(cache, 5)).extracting(Expiration::attempt).containsOnly(1);
   }
 }

@@ -243,4 +243,14 @@ class TiersTest extends ExpiryFixture {
                 .isThrownBy(() -> option.apply(on(instance)).reliableExpiry().build())
                 .withMessageContaining(named));
   }
+
+  @Test
+  void oneNameCannotBeBothReliableAndOrdinary() {
+    Rekindle instance = newInstance();
+    expiringOn(instance).build();
+
+    assertThatIllegalStateException()
+        .isThrownBy(() -> on(instance).build())
+        .withMessageContainingAll(name, "reliableExpiry()");
+  }
 }

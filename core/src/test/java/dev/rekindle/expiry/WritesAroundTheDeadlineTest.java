@@ -175,4 +175,13 @@ class WritesAroundTheDeadlineTest extends ExpiryFixture {
     assertThat(claim(cache, 2)).extracting(Expiration::deadline).containsOnly(Instant.EPOCH);
     assertWork(cache, 0, 2, 0);
   }
+
+  @Test
+  void anAcknowledgedEntryLeavesNoTagRecordBehind() {
+    await(cache.put("order", "unpaid", Duration.ofMillis(20)));
+
+    await(claimOne(cache).ack());
+
+    assertThat(stored.keys()).isEmpty();
+  }
 }
