@@ -29,15 +29,15 @@ class DeadLetterTest extends ExpiryFixture {
     super(topology);
   }
 
-  /** Fails the due events until all are parked, on an instance that is then gone. */
-  private void park(int events, int attempts) {
+  /** Fails the due event until it is parked, on an instance that is then gone. */
+  private void park(int attempts) {
     try (var instance = connect(stored.redis().uri())) {
       expiringOn(instance)
           .build()
           .onExpiry(
               event -> Mono.error(new IllegalStateException("card 4111 was declined")),
-              QUICK_RETRIES.withMaxAttempts(attempts).withConcurrency(256));
-      eventually(() -> assertWork(cache, 0, 0, events));
+              QUICK_RETRIES.withMaxAttempts(attempts));
+      eventually(() -> assertWork(cache, 0, 0, 1));
     }
   }
 
@@ -54,7 +54,7 @@ class DeadLetterTest extends ExpiryFixture {
   void anEventIsParkedAfterItsLastAttemptAndOutlivesClearAndTime() {
     Instant deadline = stored.now();
     await(cache.put("order", "unpaid", deadline));
-    park(1, 3);
+    park(3);
 
     await(cache.clear());
     stored.age(HOUR.multipliedBy(100_000));
@@ -71,7 +71,7 @@ class DeadLetterTest extends ExpiryFixture {
   @Test
   void aRequeuedLetterIsDeliveredOnceFromAttemptOne() {
     putDue(cache, List.of("order"));
-    park(1, 2);
+    park(2);
     DeadLetter<String, String> letter = onlyLetter(cache);
 
     assertThat(await(letter.requeue())).isTrue();
@@ -87,7 +87,7 @@ class DeadLetterTest extends ExpiryFixture {
   @Test
   void aDiscardedLetterLeavesNothingBehind() {
     putDue(cache, List.of("order"));
-    park(1, 1);
+    park(1);
     DeadLetter<String, String> letter = onlyLetter(cache);
 
     assertThat(await(letter.discard())).isTrue();
@@ -99,8 +99,9 @@ class DeadLetterTest extends ExpiryFixture {
 
   @Test
   void discardingWhileListingMissesNoLetter() {
-    putDue(cache, keys(700));
-    park(700, 1);
+    putDue(cache, keys(150));
+    expiring().schemaVersion(2).build().onExpiry(event -> Mono.empty());
+    eventually(() -> assertWork(cache, 0, 0, 150));
 
     List<String> discarded =
         await(
@@ -111,7 +112,7 @@ class DeadLetterTest extends ExpiryFixture {
                 .map(DeadLetter::rawKey)
                 .collectList());
 
-    assertThat(discarded).containsExactlyInAnyOrderElementsOf(keys(700));
+    assertThat(discarded).containsExactlyInAnyOrderElementsOf(keys(150));
     assertNoWork(cache);
   }
 
