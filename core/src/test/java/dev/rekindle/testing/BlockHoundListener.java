@@ -15,6 +15,9 @@ public final class BlockHoundListener implements LauncherSessionListener {
         builder ->
             builder
                 .allowBlockingCallsInside("java.lang.ClassLoader", "loadClass")
+                // TLS reads /dev/urandom, which never waits.
+                .allowBlockingCallsInside(
+                    "sun.security.provider.NativePRNG$RandomIO", "implNextBytes")
                 .allowBlockingCallsInside("org.slf4j.simple.SimpleLogger", "write"));
   }
 }

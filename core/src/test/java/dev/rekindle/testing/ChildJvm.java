@@ -95,6 +95,12 @@ public final class ChildJvm implements AutoCloseable {
     return taken;
   }
 
+  /** Waits up to a minute for the output to end, and takes the lines that were not taken yet. */
+  public List<String> readToEnd() {
+    Poll.until("the child's output ends", () -> lines.contains(Optional.empty()));
+    return drainLines();
+  }
+
   /** Writes a line to the child's standard input. */
   public void send(String line) {
     try {

@@ -15,14 +15,16 @@ import java.util.stream.Stream;
 public final class RedisCluster implements RedisDeployment {
   private static final int SHARDS = 3;
   private static final String PATIENT_MILLIS = "60000";
+  private static final String EAGER_MILLIS = "1000";
 
   /** Node {@code i} belongs to shard {@code i % SHARDS}. */
   private final List<RedisServer> nodes = new ArrayList<>();
 
   private final List<String> ids = new ArrayList<>();
+  private final String[] arguments;
 
   private RedisCluster(int size, String... serverArgs) {
-    String[] arguments =
+    arguments =
         Stream.of(
                 List.of("--cluster-enabled", "yes", "--cluster-node-timeout", PATIENT_MILLIS),
                 List.of("--cluster-allow-replica-migration", "no"),
@@ -30,16 +32,12 @@ public final class RedisCluster implements RedisDeployment {
             .flatMap(List::stream)
             .toArray(String[]::new);
     for (int i = 0; i < size; i++) {
-      RedisServer node = RedisServer.start(arguments);
-      node.commands().clusterSetConfigEpoch(i + 1);
+      RedisServer node = join();
       if (i < SHARDS) {
         int first = i * SlotHash.SLOT_COUNT / SHARDS;
         int end = (i + 1) * SlotHash.SLOT_COUNT / SHARDS;
         node.commands().clusterAddSlots(IntStream.range(first, end).toArray());
       }
-      nodes.forEach(other -> node.commands().clusterMeet(other.host(), other.port()));
-      nodes.add(node);
-      ids.add(node.commands().clusterMyId());
     }
     for (int i = SHARDS; i < size; i++) {
       RedisServer replica = nodes.get(i);
@@ -110,6 +108,8 @@ public final class RedisCluster implements RedisDeployment {
   /** Swaps a primary with its replica in Redis's coordinated way, which loses no write. */
   public void failover(RedisServer primary) {
     RedisServer next = partnerOf(primary);
+    // Redis also spaces a shard's elections by multiples of the node timeout.
+    setNodeTimeout(EAGER_MILLIS);
     long[] askAt = {System.nanoTime()};
     Poll.until(
         next + " takes over",
@@ -121,13 +121,19 @@ public final class RedisCluster implements RedisDeployment {
           }
           return next.isPrimary() && !primary.isPrimary();
         });
+    setNodeTimeout(PATIENT_MILLIS);
     awaitSettled();
   }
 
   /** Kills a primary, and waits until the Cluster has noticed and elected its replica. */
   public void crash(RedisServer primary) {
     primary.kill();
-    setNodeTimeout("1000");
+    electReplicaOf(primary);
+  }
+
+  /** Waits until the Cluster has noticed a dead or frozen primary, and elected its replica. */
+  public void electReplicaOf(RedisServer primary) {
+    setNodeTimeout(EAGER_MILLIS);
     Poll.until("the replica of " + primary + " is elected", partnerOf(primary)::isPrimary);
     setNodeTimeout(PATIENT_MILLIS);
     awaitSettled();
@@ -137,6 +143,29 @@ public final class RedisCluster implements RedisDeployment {
   public void rejoin() {
     nodes.stream().filter(node -> !node.isAlive()).forEach(RedisServer::restart);
     awaitSettled();
+  }
+
+  /** Adds a primary without slots. Nothing can fail over until it is removed again. */
+  public RedisServer addPrimary() {
+    RedisServer added = join();
+    Poll.until(
+        "all nodes know " + added,
+        () ->
+            nodes.stream()
+                .allMatch(
+                    node ->
+                        ids.stream().allMatch(id -> view(node).getPartitionByNodeId(id) != null)));
+    Poll.until(
+        added + " serves", () -> added.commands().clusterInfo().contains("cluster_state:ok"));
+    return added;
+  }
+
+  /** Makes the others forget a primary that has given its slots away, and ends it. */
+  public void remove(RedisServer primary) {
+    String id = ids.remove(nodes.indexOf(primary));
+    nodes.remove(primary);
+    nodes.forEach(node -> node.commands().clusterForget(id));
+    primary.close();
   }
 
   /** Moves a slot and its keys to another primary, as {@code redis-cli --cluster reshard} does. */
@@ -154,12 +183,21 @@ public final class RedisCluster implements RedisDeployment {
     nodes.forEach(RedisServer::close);
   }
 
+  private RedisServer join() {
+    RedisServer node = RedisServer.start(arguments);
+    node.commands().clusterSetConfigEpoch(nodes.size() + 1);
+    nodes.forEach(other -> node.commands().clusterMeet(other.host(), other.port()));
+    nodes.add(node);
+    ids.add(node.commands().clusterMyId());
+    return node;
+  }
+
   private void setNodeTimeout(String millis) {
     alive().forEach(node -> node.commands().configSet("cluster-node-timeout", millis));
   }
 
   private List<RedisServer> alive() {
-    return nodes.stream().filter(RedisServer::isAlive).toList();
+    return nodes.stream().filter(RedisServer::answers).toList();
   }
 
   private String id(RedisServer node) {

@@ -88,8 +88,13 @@ public final class RedisSentinel implements RedisDeployment {
 
   /** Kills the primary, and waits until Sentinel has noticed and promoted the replica. */
   public void crashPrimary() {
-    RedisServer next = replica();
     primary().kill();
+    electReplica();
+  }
+
+  /** Waits until Sentinel has noticed a dead or frozen primary, and promoted the replica. */
+  public void electReplica() {
+    RedisServer next = replica();
     sentinel.call("SENTINEL", "SET", NAME, "down-after-milliseconds", "1000");
     Poll.until("Sentinel promotes " + next, () -> primary().equals(next));
     sentinel.call("SENTINEL", "SET", NAME, "down-after-milliseconds", PATIENT_MILLIS);

@@ -22,11 +22,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** One real server. It persists nothing unless its arguments say so. */
 public final class RedisServer implements RedisDeployment {
   private static final Launcher LAUNCHER = Launcher.choose();
+  private static final Pattern REPLICA_OFFSET = Pattern.compile("state=online,offset=(\\d+)");
   private static final RedisClient CLIENT = RedisClient.create();
   private static final Set<RedisServer> OPEN = ConcurrentHashMap.newKeySet();
 
@@ -41,6 +44,7 @@ public final class RedisServer implements RedisDeployment {
   private final Admin<String> text = new Admin<>(StringCodec.UTF8);
   private final Admin<byte[]> bytes = new Admin<>(ByteArrayCodec.INSTANCE);
   private volatile Running running;
+  private volatile boolean frozen;
 
   private RedisServer(String configuration, Function<Path, List<String>> extra) {
     try {
@@ -137,6 +141,17 @@ public final class RedisServer implements RedisDeployment {
         .orElse("");
   }
 
+  /** Waits until this primary's replica has every write made so far, by any client. */
+  public void awaitReplica() {
+    long written = Long.parseLong(info("master_repl_offset"));
+    Poll.until(
+        "the replica of " + this + " has caught up",
+        () -> {
+          Matcher replica = REPLICA_OFFSET.matcher(info("slave0"));
+          return replica.find() && Long.parseLong(replica.group(1)) >= written;
+        });
+  }
+
   public boolean isAlive() {
     return running.isAlive();
   }
@@ -144,6 +159,7 @@ public final class RedisServer implements RedisDeployment {
   /** Sends SIGKILL and waits until the process is gone. */
   public void kill() {
     running.kill();
+    frozen = false;
     text.disconnect();
     bytes.disconnect();
   }
@@ -158,10 +174,12 @@ public final class RedisServer implements RedisDeployment {
   /** Stops the process. Its sockets stay open and silent. */
   public void freeze() {
     running.freeze();
+    frozen = true;
   }
 
   public void thaw() {
     running.thaw();
+    frozen = false;
   }
 
   @Override
@@ -183,8 +201,12 @@ public final class RedisServer implements RedisDeployment {
     return host() + ":" + port();
   }
 
+  boolean answers() {
+    return !frozen && isAlive();
+  }
+
   boolean isPrimary() {
-    return isAlive() && info("role").equals("master");
+    return answers() && info("role").equals("master");
   }
 
   void awaitReplicating() {

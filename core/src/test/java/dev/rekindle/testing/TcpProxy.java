@@ -9,7 +9,6 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import javax.net.ServerSocketFactory;
 
 /**
  * A network between clients and one server that fails on demand. Faults last until {@link #heal}.
@@ -25,7 +24,8 @@ public final class TcpProxy implements AutoCloseable {
   private final int targetPort;
   private final ServerSocket listener;
   private final Set<Link> links = ConcurrentHashMap.newKeySet();
-  private volatile Fault fault = Fault.NONE;
+  private Fault fault = Fault.NONE;
+  private int arrivals;
 
   private TcpProxy(int targetPort, ServerSocket listener) {
     this.targetPort = targetPort;
@@ -34,16 +34,16 @@ public final class TcpProxy implements AutoCloseable {
   }
 
   public static TcpProxy to(RedisServer server) {
-    return to(server, ServerSocketFactory.getDefault());
-  }
-
-  /** Listens with the given factory, which may terminate TLS. */
-  public static TcpProxy to(RedisServer server, ServerSocketFactory factory) {
     try {
-      return new TcpProxy(server.port(), factory.createServerSocket(0, 128, Port.loopback()));
+      return to(server, new ServerSocket(0, 128, Port.loopback()));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Takes over a listener, which may terminate TLS. */
+  public static TcpProxy to(RedisServer server, ServerSocket listener) {
+    return new TcpProxy(server.port(), listener);
   }
 
   public int port() {
@@ -57,6 +57,11 @@ public final class TcpProxy implements AutoCloseable {
   /** Returns the number of open connections. */
   public int connections() {
     return links.size();
+  }
+
+  /** Returns how many connections have arrived, admitted or not. */
+  public synchronized int arrivals() {
+    return arrivals;
   }
 
   /** Closes every connection, and new ones as soon as they arrive. */
@@ -100,6 +105,7 @@ public final class TcpProxy implements AutoCloseable {
   }
 
   private synchronized void admit(Socket client) throws IOException {
+    arrivals++;
     if (fault == Fault.CUT) {
       client.close();
       return;
