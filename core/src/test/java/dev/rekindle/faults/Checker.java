@@ -1,0 +1,43 @@
+package dev.rekindle.faults;
+
+import dev.rekindle.faults.Op.Kind;
+import dev.rekindle.faults.Op.Outcome;
+import java.util.List;
+
+/**
+ * Judges a history. Every rule needs an order that the history proves, such as "ended before the
+ * other began", so a slow machine cannot cause a violation.
+ */
+final class Checker {
+  private Checker() {}
+
+  static void check(Timeline timeline, Verdict verdict) {
+    timeline.ops.forEach(op -> checkAnswer(op, timeline, verdict));
+    for (List<Op> key : timeline.keys()) {
+      new OneLoad(timeline, verdict).check(key);
+      new Freshness(timeline, verdict).check(key);
+      if (key.get(0).subject() == Subject.EXPIRING) {
+        new Delivery(timeline, verdict, key).check();
+      }
+    }
+  }
+
+  private static void checkAnswer(Op op, Timeline timeline, Verdict verdict) {
+    if (op.isCall()) {
+      verdict.count(Verdict.OPERATIONS);
+    }
+    if (op.isCall() && op.outcome() == Outcome.UNKNOWN) {
+      verdict.count("operations that failed for want of Redis");
+      if (!op.isWrite() && op.subject() != Subject.EXPIRING) {
+        verdict.violation(Promise.ANSWERS, "a read failed instead of falling back", op);
+      }
+    }
+    if (op.outcome() == Outcome.UNEXPECTED_ERROR) {
+      verdict.violation(Promise.ANSWERS, "an undocumented error", op);
+    }
+    boolean got = op.value() != Op.NONE && ((op.isRead() && op.ok()) || op.kind() == Kind.EVENT);
+    if (got && timeline.originOf(op) == null) {
+      verdict.violation(Promise.ANSWERS, "a value that nobody wrote to this key", op);
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.rekindle.faults;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.faults.Stage.Topology;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import javax.tools.ToolProvider;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * The harness must catch a build that lacks a safeguard. Each mutant is a changed copy of one
+ * source file, placed first on the workers' class path.
+ */
+class MutantsTest {
+  @TempDir Path mutant;
+  @TempDir Path directory;
+
+  @Test
+  void aBuildWithoutTheCommitCheckIsCaught() throws IOException {
+    mutate(
+        "resources",
+        "dev/rekindle/internal/storage/commit.lua",
+        "if isLease(raw, sub(body, 2, 9)) then",
+        "if true then");
+
+    assertThat(run().broken()).contains(Promise.NO_STALE_WRITE_BACK);
+  }
+
+  @Test
+  void aBuildWithoutTheJoiningRuleIsCaught() throws IOException {
+    Path source =
+        mutate(
+            "java",
+            "dev/rekindle/internal/loading/Callers.java",
+            "if (call.since < vouchedAt) {",
+            "if (true) {");
+    String classPath = System.getProperty("java.class.path");
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(null, null, null, "-proc:none", "-cp", classPath, source.toString()))
+        .isZero();
+
+    assertThat(run().broken()).contains(Promise.NO_STALE_READ);
+  }
+
+  private Path mutate(String root, String file, String safeguard, String replacement)
+      throws IOException {
+    String original = Files.readString(Path.of("src", "main", root, file));
+    assertThat(original).as("the safeguard to remove from %s", file).containsOnlyOnce(safeguard);
+    Path copy = mutant.resolve(file);
+    Files.createDirectories(copy.getParent());
+    return Files.writeString(copy, original.replace(safeguard, replacement));
+  }
+
+  private Verdict run() throws IOException {
+    return new Round(Topology.STANDALONE, 1, 0, List.of(mutant)).run(directory);
+  }
+}

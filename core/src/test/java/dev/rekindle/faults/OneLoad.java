@@ -1,0 +1,51 @@
+package dev.rekindle.faults;
+
+import dev.rekindle.faults.Op.Kind;
+import dev.rekindle.faults.Op.Outcome;
+import java.util.List;
+
+/** Every load of a key needs a reason why the one before it did not do. */
+record OneLoad(Timeline timeline, Verdict verdict) {
+  static final String JUDGED = "loads judged for having a reason";
+
+  void check(List<Op> key) {
+    Periods interference = new Periods();
+    for (Op op : key) {
+      if (op.isWrite()) {
+        interference.add(op.start(), timeline.settled(op));
+      } else if (op.isRead() && op.outcome() == Outcome.CANCELLED) {
+        // The last caller to cancel frees the lease.
+        interference.add(op.start(), op.end());
+      }
+    }
+    Op previous = null;
+    for (Op load : key) {
+      if (load.kind() == Kind.LOAD) {
+        verdict.count("loads");
+        if (previous != null) {
+          check(previous, load, interference);
+        }
+        previous = load;
+      }
+    }
+  }
+
+  private void check(Op first, Op second, Periods interference) {
+    // Each lease was taken at some time between its caller's subscription and its loader's start.
+    long from = Math.min(first.detail(), second.detail());
+    long to = second.start();
+    if (timeline.troubled(first.worker(), from, to)
+        || timeline.troubled(second.worker(), from, to)) {
+      return;
+    }
+    verdict.count(JUDGED);
+    long needless =
+        first.value() == Op.NONE
+            ? first.end()
+            : first.end() + first.subject().freshNanos() - timeline.clockError;
+    boolean leaseMayBeLost = to + timeline.clockError >= from + Subject.LEASE.toNanos();
+    if (to < needless && !leaseMayBeLost && !interference.overlaps(from, to)) {
+      verdict.violation(Promise.ONE_LOAD, "a second load without a reason", first, second);
+    }
+  }
+}

@@ -1,0 +1,279 @@
+package dev.rekindle.faults;
+
+import dev.rekindle.Expiration;
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.HandlerOptions;
+import dev.rekindle.ReactiveCache;
+import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.Rekindle;
+import dev.rekindle.faults.Op.Kind;
+import dev.rekindle.faults.Op.Outcome;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import reactor.core.publisher.Mono;
+
+/** Random calls on the caches, each recorded in the history. */
+final class Workload {
+  private static final List<Subject> SUBJECTS = List.of(Subject.values());
+
+  private final Map<Subject, ReactiveCache<Integer, Integer>> caches = new EnumMap<>(Subject.class);
+  private final History history;
+  private final int worker;
+  private final Instant origin;
+
+  /** Chooses the calls, on one thread, so their sequence follows from the seed. */
+  private final Random calls;
+
+  /** Chooses how loaders and consumers behave, on whichever thread runs them. */
+  private final Random reactions;
+
+  private volatile boolean draining;
+
+  Workload(Rekindle rekindle, History history, int worker, long seed, Instant origin) {
+    this.history = history;
+    this.worker = worker;
+    this.origin = origin;
+    calls = new Random(seed);
+    reactions = new Random(~seed);
+    for (Subject subject : SUBJECTS) {
+      caches.put(subject, subject.build(rekindle));
+    }
+  }
+
+  /** Returns the next call. It records its own failure, and always completes. */
+  Mono<?> next() {
+    Subject subject = SUBJECTS.get(calls.nextInt(SUBJECTS.size()));
+    int key = key(subject);
+    int roll = calls.nextInt(10_000);
+    if (subject == Subject.EXPIRING) {
+      return roll < 6000 ? get(subject, key) : write(subject, key);
+    }
+    if (roll < 2) {
+      return call(Kind.CLEAR, subject, key, () -> caches.get(subject).clear());
+    }
+    if (roll < 12 && subject == Subject.REFRESHED) {
+      return call(
+          Kind.INVALIDATE_TAG,
+          subject,
+          key,
+          () -> caches.get(subject).invalidateTag(Subject.tagOf(key)));
+    }
+    if (roll < 500) {
+      // A read straight after the write is the likeliest to join a load that the write overtook.
+      return write(subject, key).then(getOrLoad(subject, key));
+    }
+    if (roll < 600) {
+      return getOrLoad(subject, key).take(Duration.ofMillis(calls.nextInt(5)));
+    }
+    if (roll < 900) {
+      return getAll(
+          subject, IntStream.range(0, 8).mapToObj(i -> key(subject)).collect(Collectors.toSet()));
+    }
+    int evenly = calls.nextBoolean() ? key : calls.nextInt(subject.keys);
+    return roll < 3000 ? get(subject, evenly) : getOrLoad(subject, evenly);
+  }
+
+  /** Even workers acknowledge events themselves; odd ones leave that to {@code onExpiry}. */
+  void consume() {
+    if (worker % 2 == 0) {
+      expiring().expirations().flatMap(this::acknowledge).subscribe(null, Workload::unexpected);
+    } else {
+      expiring()
+          .onExpiry(
+              this::handle,
+              HandlerOptions.defaults()
+                  .withConcurrency(256)
+                  .withMaxAttempts(1000)
+                  .withBackoff(Subject.VISIBILITY, Subject.VISIBILITY));
+    }
+  }
+
+  /** From now on every event is acknowledged. */
+  void drain() {
+    draining = true;
+  }
+
+  ExpiringCache<Integer, Integer> expiring() {
+    return (ExpiringCache<Integer, Integer>) caches.get(Subject.EXPIRING);
+  }
+
+  long fallbacks() {
+    return caches.values().stream().mapToLong(cache -> cache.stats().fallbacks()).sum();
+  }
+
+  /** From a few keys that everyone fights over to many that are left alone for seconds. */
+  private int key(Subject subject) {
+    return (int) Math.pow(subject.keys + 1, calls.nextDouble()) - 1;
+  }
+
+  private Mono<?> get(Subject subject, int key) {
+    return call(Kind.GET, subject, key, () -> caches.get(subject).get(key));
+  }
+
+  private Mono<?> getOrLoad(Subject subject, int key) {
+    return call(
+        Kind.GET_OR_LOAD,
+        subject,
+        key,
+        () -> {
+          long subscribed = history.now();
+          return caches
+              .get(subject)
+              .get(
+                  key,
+                  k -> load(subject, Set.of(k), subscribed).mapNotNull(values -> values.get(k)));
+        });
+  }
+
+  private Mono<?> getAll(Subject subject, Set<Integer> keys) {
+    return Mono.defer(
+        () -> {
+          long start = history.now();
+          Map<Integer, Integer> ids = begin(Kind.GET_OR_LOAD, subject, keys, start, 0);
+          return settle(
+              ids.values(),
+              caches
+                  .get(subject)
+                  .getAll(keys, missing -> load(subject, missing, start))
+                  .doOnNext(
+                      values ->
+                          values.forEach((key, value) -> history.answer(ids.get(key), value))));
+        });
+  }
+
+  private Mono<?> write(Subject subject, int key) {
+    ReactiveCache<Integer, Integer> cache = caches.get(subject);
+    Duration ttl = Duration.ofMillis(1 + calls.nextLong(subject.ttl().toMillis()));
+    int roll = calls.nextInt(subject == Subject.EXPIRING ? 8 : 16);
+    if (roll < 6) {
+      return Mono.defer(
+          () -> {
+            long start = history.now();
+            int id =
+                history.begin(
+                    roll < 3 ? Kind.PUT : Kind.PUT_UNTIL,
+                    worker,
+                    subject,
+                    key,
+                    start,
+                    Op.NONE,
+                    ttl.toNanos());
+            return settle(
+                List.of(id),
+                roll < 3
+                    ? cache.put(key, id, ttl)
+                    : cache.put(key, id, origin.plusNanos(start).plus(ttl)));
+          });
+    }
+    return roll == 6
+        ? call(Kind.REMOVE, subject, key, () -> cache.remove(key))
+        : call(Kind.INVALIDATE, subject, key, () -> cache.invalidate(key));
+  }
+
+  /** Reads the source at once and answers later, which is what lets a write overtake it. */
+  private Mono<Map<Integer, Integer>> load(Subject subject, Set<Integer> keys, long subscribed) {
+    return Mono.defer(
+        () -> {
+          Map<Integer, Integer> versions =
+              begin(Kind.LOAD, subject, keys, history.now(), subscribed);
+          Collection<Integer> ids = versions.values();
+          int roll = reactions.nextInt(100);
+          Mono<Map<Integer, Integer>> answer =
+              roll < 2 ? Mono.error(new Declined()) : Mono.just(roll < 5 ? Map.of() : versions);
+          if (reactions.nextBoolean()) {
+            answer = Mono.delay(Duration.ofMillis(reactions.nextInt(15))).then(answer);
+          }
+          return record(
+              ids,
+              answer.doOnNext(values -> values.values().forEach(id -> history.answer(id, id))));
+        });
+  }
+
+  private Mono<?> acknowledge(Expiration<Integer, Integer> event) {
+    return settle(List.of(delivered(event)), declines() ? Mono.error(new Declined()) : event.ack());
+  }
+
+  private Mono<?> handle(Expiration<Integer, Integer> event) {
+    boolean declined = declines();
+    history.end(delivered(event), declined ? Outcome.DECLINED : Outcome.UNKNOWN);
+    return declined ? Mono.error(new Declined()) : Mono.empty();
+  }
+
+  private boolean declines() {
+    return !draining && reactions.nextInt(100) == 0;
+  }
+
+  private int delivered(Expiration<Integer, Integer> event) {
+    return history.begin(
+        Kind.EVENT,
+        worker,
+        Subject.EXPIRING,
+        event.key(),
+        history.now(),
+        event.value(),
+        event.attempt());
+  }
+
+  private Map<Integer, Integer> begin(
+      Kind kind, Subject subject, Set<Integer> keys, long start, long detail) {
+    Map<Integer, Integer> ids = new HashMap<>();
+    keys.forEach(
+        key -> ids.put(key, history.begin(kind, worker, subject, key, start, Op.NONE, detail)));
+    return ids;
+  }
+
+  private Mono<?> call(Kind kind, Subject subject, int key, Supplier<Mono<?>> operation) {
+    return Mono.defer(
+        () -> {
+          int id = history.begin(kind, worker, subject, key, history.now(), Op.NONE, 0);
+          return settle(
+              List.of(id), operation.get().doOnNext(value -> history.answer(id, (Integer) value)));
+        });
+  }
+
+  private Mono<?> settle(Collection<Integer> ids, Mono<?> operation) {
+    return record(ids, operation).onErrorComplete();
+  }
+
+  private <T> Mono<T> record(Collection<Integer> ids, Mono<T> operation) {
+    return operation
+        .doOnSuccess(value -> end(ids, Outcome.OK))
+        .doOnError(error -> end(ids, outcome(error)))
+        .doOnCancel(() -> end(ids, Outcome.CANCELLED));
+  }
+
+  private void end(Collection<Integer> ids, Outcome outcome) {
+    ids.forEach(id -> history.end(id, outcome));
+  }
+
+  private static Outcome outcome(Throwable error) {
+    if (error instanceof Declined) {
+      return Outcome.DECLINED;
+    }
+    return error instanceof RedisUnavailableException ? Outcome.UNKNOWN : unexpected(error);
+  }
+
+  private static Outcome unexpected(Throwable error) {
+    System.out.println(Worker.COMPLAINT + error);
+    return Outcome.UNEXPECTED_ERROR;
+  }
+
+  /** The failure of a loader or consumer that the workload asked for. */
+  private static final class Declined extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    Declined() {
+      super("fails on purpose", null, false, false);
+    }
+  }
+}
