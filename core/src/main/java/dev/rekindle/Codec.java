@@ -2,6 +2,7 @@ package dev.rekindle;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.internal.codec.JsonCodec;
 import dev.rekindle.internal.codec.ValueCodecs;
 import java.lang.reflect.Type;
 import tools.jackson.databind.ObjectMapper;
@@ -39,6 +40,6 @@ public interface Codec<V> {
 
   /** Returns a JSON codec on your own mapper, for a type which must be {@code V}. */
   static <V> Codec<V> json(ObjectMapper mapper, Type type) {
-    return ValueCodecs.json(requireNonNull(mapper, "mapper"), requireNonNull(type, "type"));
+    return JsonCodec.on(requireNonNull(mapper, "mapper"), requireNonNull(type, "type"));
   }
 }

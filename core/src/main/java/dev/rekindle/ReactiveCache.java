@@ -47,9 +47,9 @@ public interface ReactiveCache<K, V> {
 
   /**
    * Reads many keys, with one loader call for those that this call leased. Keys that others are
-   * loading are waited for, and passed to a further loader call only if that load fails. The map is
-   * in the order of {@code keys} and omits those without a value. Cancelling is as for {@link
-   * #get(Object, Function)} on each key.
+   * loading are waited for, and passed to a further loader call only if a load on another instance
+   * fails. The map is in the order of {@code keys} and omits those without a value. Cancelling is
+   * as for {@link #get(Object, Function)} on each key.
    */
   Mono<Map<K, V>> getAll(
       Collection<? extends K> keys, Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader);

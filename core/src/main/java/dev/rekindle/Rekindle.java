@@ -160,7 +160,8 @@ public final class Rekindle implements AutoCloseable {
 
     /**
      * Puts a prefix before every key: the characters of a cache name, {@code :} and {@code /},
-     * ending in one of those two.
+     * ending in one of those two. Prefer {@code /} where clients without a prefix share the server:
+     * {@code app:} lies inside their cache {@code app}.
      */
     public Builder keyPrefix(String prefix) {
       Checks.argument(

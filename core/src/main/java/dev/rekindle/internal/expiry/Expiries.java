@@ -13,6 +13,7 @@ import dev.rekindle.internal.storage.Event;
 import dev.rekindle.internal.storage.Events;
 import dev.rekindle.internal.storage.Store;
 import dev.rekindle.internal.support.Counters;
+import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Session;
 import java.time.Instant;
@@ -42,6 +43,7 @@ public final class Expiries<K, V> {
   private final Events events;
   private final Encoding<K, V> encoding;
   private final Counters counters;
+  private final Throttle parkings = new Throttle();
 
   public Expiries(
       Sweeps sweeps,
@@ -91,11 +93,13 @@ public final class Expiries<K, V> {
         .park(receipt, reason)
         .doOnSuccess(
             done ->
-                LOG.warn(
-                    "Cache \"{}\" parked an expiry as a dead letter at attempt {}: {}",
-                    cacheName,
-                    receipt.attempt(),
-                    reason));
+                parkings.occurred(
+                    times ->
+                        LOG.warn(
+                            "Cache \"{}\" parked {} expiry event(s) as dead letters, the last for: {}",
+                            cacheName,
+                            times,
+                            reason)));
   }
 
   private <T> Mono<T> emitted(Mono<T> result) {

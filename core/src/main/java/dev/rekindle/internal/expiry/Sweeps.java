@@ -4,6 +4,7 @@ import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.storage.DueSet;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
@@ -50,7 +51,7 @@ public final class Sweeps {
         create(
             0,
             new Sweep.Consumer() {
-              private boolean warned;
+              private final Throttle warnings = new Throttle();
 
               @Override
               public int accept(DueSet.Claimed claimed) {
@@ -62,12 +63,11 @@ public final class Sweeps {
 
               @Override
               public void failed(RedisSetupException failure) {
-                if (!warned) {
-                  warned = true;
-                  LOG.warn(
-                      "Tiers cannot be swept, so native TTLs will free their entries: {}",
-                      failure.getMessage());
-                }
+                warnings.occurred(
+                    times ->
+                        LOG.warn(
+                            "Tiers cannot be swept, so native TTLs will free their entries: {}",
+                            failure.getMessage()));
               }
             });
     Loop loop = router.loop();

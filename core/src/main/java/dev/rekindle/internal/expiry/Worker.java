@@ -7,6 +7,7 @@ import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.storage.Event;
 import dev.rekindle.internal.support.Invocation;
 import dev.rekindle.internal.support.Redacted;
+import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Loop;
 import java.time.Duration;
 import java.util.Objects;
@@ -47,7 +48,8 @@ final class Worker<K, V> {
    */
   private final Set<Event.Receipt> running = ConcurrentHashMap.newKeySet();
 
-  private volatile String lastRefusal = "";
+  private final Throttle warnings = new Throttle();
+  private final Throttle refusals = new Throttle();
 
   Worker(
       Expiries<K, V> expiries,
@@ -81,14 +83,12 @@ final class Worker<K, V> {
   }
 
   private void logRefusal(Throwable failure) {
-    String message = String.valueOf(failure.getMessage());
-    if (!message.equals(lastRefusal)) {
-      lastRefusal = message;
-      LOG.error(
-          "Expiries of cache \"{}\" cannot be handled until this is fixed: {}",
-          expiries.cacheName,
-          message);
-    }
+    refusals.occurred(
+        times ->
+            LOG.error(
+                "Expiries of cache \"{}\" cannot be handled until this is fixed: {}",
+                expiries.cacheName,
+                failure.getMessage()));
   }
 
   private Mono<Void> handle(Expiries<K, V>.Delivered event) {
@@ -152,13 +152,14 @@ final class Worker<K, V> {
 
   private Mono<Void> afterFailure(Event.Receipt receipt, Throwable error) {
     boolean last = receipt.attempt() >= options.maxAttempts();
-    if (last || receipt.attempt() == 1) {
-      LOG.warn(
-          "An expiry handler of cache \"{}\" failed at attempt {}",
-          expiries.cacheName,
-          receipt.attempt(),
-          new Redacted(error));
-    }
+    warnings.occurred(
+        times ->
+            LOG.warn(
+                "An expiry handler of cache \"{}\" failed {} time(s), last at attempt {}",
+                expiries.cacheName,
+                times,
+                receipt.attempt(),
+                new Redacted(error)));
     return last
         ? expiries.park(receipt, error.getClass().getName())
         : claims.retryAfter(receipt, backoff.after(receipt.attempt()));

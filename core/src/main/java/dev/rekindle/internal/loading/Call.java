@@ -1,6 +1,7 @@
 package dev.rekindle.internal.loading;
 
 import dev.rekindle.internal.storage.Key;
+import dev.rekindle.internal.support.Declined;
 import dev.rekindle.internal.transport.Admission;
 import dev.rekindle.internal.transport.Loop;
 import java.util.concurrent.atomic.LongAdder;
@@ -25,6 +26,9 @@ abstract class Call<K, V> {
   /** Why its load failed, while it looks for a stale copy instead. */
   @Nullable Throwable failure;
 
+  /** Whether it has waited out the soft timeout. */
+  boolean slow;
+
   /** The flight that it is waiting in. */
   @Nullable Flight<K, V> flight;
 
@@ -47,6 +51,11 @@ abstract class Call<K, V> {
   abstract Mono<V> load();
 
   abstract ContextView context();
+
+  /** Returns whether it knows what to do with a {@link Declined}. */
+  boolean expectsDeclined() {
+    return false;
+  }
 
   /** Called whenever it joins a flight, from which moment a cancellation matters. */
   void joined() {}

@@ -1,5 +1,6 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.internal.support.Declined;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -69,13 +70,21 @@ final class Callers<K, V> {
   /** Fails everyone, after a look for a stale copy if the cache serves those. */
   void fail(Throwable error, boolean allowStale) {
     for (Call<K, V> call : takeAll()) {
-      if (allowStale) {
+      if (error instanceof Declined && !call.expectsDeclined()) {
+        lookups.route(call);
+      } else if (allowStale) {
         call.failure = error;
         lookups.route(call);
       } else {
         call.fail(error);
       }
     }
+  }
+
+  /** Sends everyone to look for a stale copy. */
+  void dismissAsSlow() {
+    calls.forEach(call -> call.slow = true);
+    dismissAfter(0);
   }
 
   /** Sends round again those who subscribed after a sequence number. */

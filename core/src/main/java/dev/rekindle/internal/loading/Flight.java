@@ -52,11 +52,14 @@ final class Flight<K, V> {
 
   final Key id;
 
-  /** The stamp of a live entry that is no answer, because it is unreadable or due for a refresh. */
+  /**
+   * The stamp of a live entry that is no answer: it is unreadable, due for a refresh, or the empty
+   * result of a load from before the one that is waited for.
+   */
   long replace;
 
-  /** The token of the other instance's lease. */
-  long awaited;
+  /** Whether another instance's lease has been seen, so that an empty result is an answer. */
+  private boolean waited;
 
   private final Flights<K, V> flights;
   private final Lookups<K, V> lookups;
@@ -65,6 +68,9 @@ final class Flight<K, V> {
   private State state = State.ACQUIRING;
   private @Nullable Refresh<V> refresh;
   private boolean slow;
+
+  /** Whose loader to use if the soft timeout has sent every caller away. */
+  private @Nullable Call<K, V> formerLeader;
 
   /** The token of the lease while this flight holds it, else zero. */
   private long lease;
@@ -125,6 +131,7 @@ final class Flight<K, V> {
 
   void close() {
     refresh = null;
+    formerLeader = null;
     if (state == State.LOADING || state == State.WAITING) {
       abandon();
     }
@@ -147,13 +154,15 @@ final class Flight<K, V> {
 
   /** After the delay, its callers look for a stale copy, and the load goes on without them. */
   void turnSlowAfter(long millis) {
-    softTimer =
-        flights.loop.after(
-            millis,
-            () -> {
-              slow = true;
-              callers.dismissAfter(0);
-            });
+    if (softTimer == null) {
+      softTimer = flights.loop.after(millis, this::turnSlow);
+    }
+  }
+
+  private void turnSlow() {
+    slow = true;
+    formerLeader = callers.first();
+    callers.dismissAsSlow();
   }
 
   // Acquiring
@@ -167,12 +176,12 @@ final class Flight<K, V> {
     state = State.ACQUIRING;
     stopTimer();
     long token = flights.leases.newToken();
+    Leases.Purpose miss = waited ? Leases.Purpose.MISS_AFTER_WAITING : Leases.Purpose.MISS;
     flights.leases.acquire(
         id,
         token,
         replace,
-        awaited,
-        callers.isEmpty(),
+        callers.isEmpty() ? Leases.Purpose.REFRESH : miss,
         Completion.of(outcome -> acquired(token, outcome), this::redisFailed));
   }
 
@@ -185,11 +194,19 @@ final class Flight<K, V> {
       end();
     } else if (!answerFrom(entry, outcome.now(), outcome.sentAt())) {
       if (isLeased(entry, outcome.now())) {
-        await(entry.leaseToken());
+        sawLease(entry);
+        await();
       } else {
         acquire();
       }
     }
+  }
+
+  void sawLease(Entry entry) {
+    if (!waited && entry.kind() == Entry.Kind.EMPTY) {
+      replace = entry.stamp();
+    }
+    waited = true;
   }
 
   private static boolean isLeased(Entry entry, long now) {
@@ -209,11 +226,12 @@ final class Flight<K, V> {
         replace = entry.stamp();
         return false;
       }
-    } else if (!(entry.kind() == Entry.Kind.ABSENT && now < entry.deadline())
-        && !entry.isEmptyResultOf(awaited)) {
+    } else if (now >= entry.deadline()
+        || !(entry.kind() == Entry.Kind.ABSENT
+            || (entry.kind() == Entry.Kind.EMPTY && waited && entry.stamp() != replace))) {
       return false;
     }
-    succeed(value, sentAt, awaited);
+    succeed(value, sentAt, entry.stamp());
     return true;
   }
 
@@ -228,7 +246,7 @@ final class Flight<K, V> {
 
   // Waiting for another instance
 
-  private void await(long token) {
+  private void await() {
     if (giveUpAt == 0) {
       giveUpAt = Loop.millis() + flights.loadTimeoutMillis + flights.leaseMillis;
       flights.counters.leaseWaits.increment();
@@ -237,7 +255,7 @@ final class Flight<K, V> {
       return;
     }
     state = State.WAITING;
-    awaited = token;
+
     callers.park();
     look();
   }
@@ -298,7 +316,7 @@ final class Flight<K, V> {
       acquire();
       return;
     }
-    awaited = entry.leaseToken();
+
     long poll = (watched ? POLL_WITH_PUSHES : POLL_ALONE).after(++polls);
     long untilLeaseEnds = Math.min(entry.guardedUntil() - now, giveUpAt - Loop.millis());
     setTimer(Math.max(0, Math.min(poll, untilLeaseEnds)) + 1, this::acquire);
@@ -311,7 +329,7 @@ final class Flight<K, V> {
   }
 
   private void load(long sequence, boolean overSameEntry) {
-    Call<K, V> leader = callers.first();
+    Call<K, V> leader = callers.isEmpty() ? formerLeader : callers.first();
     Mono<V> load;
     if (refresh != null && lease != 0) {
       flights.counters.refreshes.increment();
@@ -445,6 +463,9 @@ final class Flight<K, V> {
   }
 
   private void fail(Throwable error, boolean allowStale) {
+    if (callers.isEmpty() && isInBackground()) {
+      flights.unheard(error);
+    }
     end();
     callers.fail(
         error, allowStale && lookups.freshness.staleIfError() > 0 && !(error instanceof Declined));
@@ -457,6 +478,7 @@ final class Flight<K, V> {
       softTimer.dispose();
     }
     flights.remove(this);
+    lookups.loads.noLongerUrgent(key);
     if (refresh != null) {
       refresh.onEnd.run();
     }

@@ -1,5 +1,7 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.RekindleException;
 import dev.rekindle.Revalidation;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Entry;
@@ -9,6 +11,9 @@ import dev.rekindle.internal.storage.Leases;
 import dev.rekindle.internal.storage.Reader;
 import dev.rekindle.internal.storage.Store;
 import dev.rekindle.internal.support.Counters;
+import dev.rekindle.internal.support.Declined;
+import dev.rekindle.internal.support.Redacted;
+import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Failures;
 import dev.rekindle.internal.transport.Loop;
 import java.util.HashMap;
@@ -19,11 +24,15 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
 
 /** A cache's flights by key, and what they have in common. For the loop only. */
 final class Flights<K, V> implements Keyspace.Observer {
+  private static final Logger LOG = LoggerFactory.getLogger(Flights.class);
+
   final Lookups<K, V> lookups;
   final Loop loop;
   final Keyspace keyspace;
@@ -44,6 +53,7 @@ final class Flights<K, V> implements Keyspace.Observer {
   /** The rest: those overtaken while loading, and those of a single private caller. */
   private final Set<Flight<K, V>> detached = new HashSet<>();
 
+  private final Throttle warnings = new Throttle();
   private boolean closed;
 
   Flights(
@@ -72,7 +82,7 @@ final class Flights<K, V> implements Keyspace.Observer {
     if (flight == null || flight.isInBackground() || !call.hasLoader() || call.failure != null) {
       return false;
     }
-    if (lookups.loads.isPrivate(call.context())) {
+    if (isPrivate(call)) {
       return false;
     }
     if (mayWait(call)) {
@@ -84,17 +94,21 @@ final class Flights<K, V> implements Keyspace.Observer {
   /** Takes a call whose read found nothing to serve. */
   void miss(Call<K, V> call, @Nullable Entry entry, @Nullable V staleValue, long now) {
     Flight<K, V> flight = joinOrCreate(call);
+    if (call.flight != null
+        && entry != null
+        && staleValue != null
+        && now < entry.deadline() + lookups.freshness.staleIfSlow()
+        && softTimeoutMillis > 0) {
+      call.flight.turnSlowAfter(softTimeoutMillis);
+    }
     if (flight == null) {
       return;
     }
-    if (entry != null) {
-      flight.awaited = entry.leaseToken();
-      flight.replace = staleValue == null && entry.kind() == Entry.Kind.VALUE ? entry.stamp() : 0;
-      if (staleValue != null
-          && softTimeoutMillis > 0
-          && now < entry.deadline() + lookups.freshness.staleIfSlow()) {
-        flight.turnSlowAfter(softTimeoutMillis);
-      }
+    if (entry != null && staleValue == null && entry.kind() == Entry.Kind.VALUE) {
+      flight.replace = entry.stamp();
+    }
+    if (entry != null && entry.leaseToken() != 0) {
+      flight.sawLease(entry);
     }
     flight.acquire();
   }
@@ -109,10 +123,10 @@ final class Flights<K, V> implements Keyspace.Observer {
 
   /** Returns a new flight for the caller to start, or null if the call has been taken care of. */
   private @Nullable Flight<K, V> joinOrCreate(Call<K, V> call) {
+    boolean alone = isPrivate(call);
     if (!mayWait(call)) {
       return null;
     }
-    boolean alone = lookups.loads.isPrivate(call.context());
     Flight<K, V> existing = alone ? null : open.get(call.id);
     if (existing != null) {
       join(existing, call);
@@ -133,6 +147,29 @@ final class Flights<K, V> implements Keyspace.Observer {
     counters.coalesced.increment();
     flight.join(call);
     call.parked();
+    lookups.loads.hurryIfNested(call.context(), call.key);
+  }
+
+  private boolean isPrivate(Call<K, V> call) {
+    try {
+      return lookups.loads.isPrivate(call.context());
+    } catch (Throwable e) {
+      call.fail(e);
+      return true;
+    }
+  }
+
+  /** Reports a failure that no caller hears of. Outages are logged elsewhere. */
+  void unheard(Throwable error) {
+    if (!(error instanceof RedisUnavailableException || error instanceof Declined)) {
+      warnings.occurred(
+          times ->
+              LOG.warn(
+                  "{} background refresh(es) of cache \"{}\" failed",
+                  times,
+                  cacheName,
+                  error instanceof RekindleException ? error : new Redacted(error)));
+    }
   }
 
   private boolean mayWait(Call<K, V> call) {
@@ -151,7 +188,7 @@ final class Flights<K, V> implements Keyspace.Observer {
 
   /** Starts a refresh of the value that a call was just served, unless the key has a flight. */
   void refresh(Call<K, V> call, Entry entry, V value) {
-    if (!open.containsKey(call.id) && !lookups.loads.isPrivate(call.context())) {
+    if (!open.containsKey(call.id) && !isPrivate(call)) {
       refresh(call.key, call.id, entry, value, Mono.defer(call::load), call.context(), () -> {});
     }
   }

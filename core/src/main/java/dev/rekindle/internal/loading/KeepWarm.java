@@ -64,6 +64,9 @@ final class KeepWarm<K, V> {
     /** Refreshes in a row that left no fresh entry. */
     private int attempts;
 
+    /** The stamp of the last value that could be decoded. */
+    private long readable;
+
     Cycle(K key) {
       this.key = key;
       this.id = lookups.encoding.key(key);
@@ -76,22 +79,28 @@ final class KeepWarm<K, V> {
 
     private Mono<Long> decide(Reader.Found found) {
       Entry entry = found.entry();
-      V value = lookups.valueOf(entry);
       long now = found.session().now();
       if (entry != null) {
-        boolean usable = value != null || entry.kind() == Entry.Kind.ABSENT;
+        if (entry.stamp() != readable && lookups.valueOf(entry) != null) {
+          readable = entry.stamp();
+        }
+        boolean usable =
+            entry.kind() == Entry.Kind.ABSENT
+                || (entry.kind() == Entry.Kind.VALUE && entry.stamp() == readable);
         long fresh = usable ? lookups.freshness.warmAt(entry.written(), entry.lifetime()) - now : 0;
         if (fresh > 0) {
           attempts = 0;
           return Mono.just(Math.min(fresh, LONGEST_SLEEP_MILLIS));
         }
         if (entry.guardedUntil() > now) {
+          attempts = 0;
           return Mono.just(
               entry.leaseToken() != 0
                   ? LEASED_SLEEP_MILLIS
                   : Math.min(entry.guardedUntil() - now, LONGEST_SLEEP_MILLIS));
         }
       }
+      V value = lookups.valueOf(entry);
       Mono<V> load =
           Mono.defer(
               () -> lookups.loads.run(Set.of(key), Context.empty(), () -> loader.apply(key)));
@@ -102,11 +111,10 @@ final class KeepWarm<K, V> {
                       () ->
                           lookups.flights.refresh(
                               key, id, entry, value, load, Context.empty(), ended::success)));
-      // Without a value there is no back-off in Redis, so a failing or empty load needs one here.
-      Mono<Long> backOff =
-          attempts > 0 && value == null ? sleep(Backoff.REFRESH.after(attempts)) : Mono.empty();
+      // A load that was empty, or a lease that was refused, leaves no back-off in Redis.
+      Mono<Long> backOff = attempts > 0 ? sleep(Backoff.REFRESH.after(attempts)) : Mono.empty();
       attempts++;
-      return backOff.then(permits.guard(refresh)).thenReturn(1L);
+      return backOff.then(permits.guard(refresh, Set.of())).thenReturn(1L);
     }
   }
 }

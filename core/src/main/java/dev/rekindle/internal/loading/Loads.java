@@ -90,12 +90,28 @@ final class Loads {
     }
     // A nested load that waited for a turn could be waiting for its own parent's.
     if (permits != null && !isLoading(context, null)) {
-      load = permits.guard(load);
+      load = permits.guard(load, keys);
     }
     Context withChain =
         Context.of(context)
             .put(Chain.class, new Chain(keyspace, keys, context.getOrDefault(Chain.class, null)));
     return load.contextWrite(ignored -> withChain);
+  }
+
+  /**
+   * Lets a key's load skip the queue if a loader that holds a turn waits for it. For the loop only.
+   */
+  void hurryIfNested(ContextView context, Object key) {
+    if (permits != null && isLoading(context, null)) {
+      permits.hurry(key);
+    }
+  }
+
+  /** For the loop only. */
+  void noLongerUrgent(Object key) {
+    if (permits != null) {
+      permits.forget(key);
+    }
   }
 
   private void count(LongAdder outcome, long start) {

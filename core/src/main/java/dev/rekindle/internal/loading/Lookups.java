@@ -173,7 +173,10 @@ public final class Lookups<K, V> {
         return true;
       }
       if (!call.hasLoader()
-          || now >= deadline + freshness.staleFor(call.failure != null, flights.isSlow(call.id))) {
+          || now
+              >= deadline
+                  + freshness.staleFor(
+                      call.failure != null, call.slow || flights.isSlow(call.id))) {
         return false;
       }
       counters.staleAnswers.increment();

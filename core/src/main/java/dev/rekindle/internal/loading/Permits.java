@@ -3,6 +3,7 @@ package dev.rekindle.internal.loading;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.transport.Loop;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -20,6 +21,7 @@ final class Permits {
   private final long maxWaitMillis;
   private final Supplier<RuntimeException> onTimeout;
   private final Set<Ticket> waiting = new LinkedHashSet<>();
+  private final Set<Object> urgent = new HashSet<>();
   private int free;
 
   Permits(Loop loop, int permits, long maxWaitMillis, Supplier<RuntimeException> onTimeout) {
@@ -29,12 +31,25 @@ final class Permits {
     this.onTimeout = onTimeout;
   }
 
-  /** Returns the task, run under a permit. Thread-safe. */
-  <T> Mono<T> guard(Mono<T> task) {
+  /** Returns the task for some keys, run under a permit. Thread-safe. */
+  <T> Mono<T> guard(Mono<T> task, Set<?> keys) {
     return Mono.using(
-        Ticket::new,
+        () -> new Ticket(keys),
         ticket -> Mono.<Void>create(turn -> loop.execute(() -> ticket.enter(turn))).then(task),
         ticket -> loop.execute(ticket::leave));
+  }
+
+  /**
+   * Lets the key's task run beyond the bound, now or when it arrives, until the key is forgotten.
+   */
+  void hurry(Object key) {
+    if (urgent.add(key)) {
+      waiting.stream().filter(ticket -> ticket.keys.contains(key)).toList().forEach(Ticket::take);
+    }
+  }
+
+  void forget(Object key) {
+    urgent.remove(key);
   }
 
   private void grant() {
@@ -44,10 +59,15 @@ final class Permits {
   }
 
   private final class Ticket {
+    final Set<?> keys;
     private @Nullable MonoSink<Void> turn;
     private Disposable timer = Disposables.disposed();
     private boolean holds;
     private boolean left;
+
+    Ticket(Set<?> keys) {
+      this.keys = keys;
+    }
 
     void enter(MonoSink<Void> sink) {
       if (left) {
@@ -56,6 +76,9 @@ final class Permits {
       turn = sink;
       waiting.add(this);
       grant();
+      if (!holds && urgent.stream().anyMatch(keys::contains)) {
+        take();
+      }
       if (!holds) {
         timer =
             loop.after(

@@ -3,6 +3,7 @@ package dev.rekindle.internal.loading;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.storage.Key;
+import dev.rekindle.internal.support.Declined;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,11 @@ final class SingleCall<K, V> extends Call<K, V> implements Runnable {
   @Override
   boolean hasLoader() {
     return loader != null;
+  }
+
+  @Override
+  boolean expectsDeclined() {
+    return loader instanceof Declined.Expected;
   }
 
   @Override

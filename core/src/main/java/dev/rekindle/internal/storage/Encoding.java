@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rekindle.Codec;
 import dev.rekindle.CodecException;
 import dev.rekindle.KeyCodec;
+import dev.rekindle.internal.codec.JsonCodec;
 import dev.rekindle.internal.codec.Text;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Jitter;
@@ -12,13 +13,13 @@ import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.support.Counters;
+import dev.rekindle.internal.support.Throttle;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiFunction;
 import java.util.function.ToLongBiFunction;
 import org.jspecify.annotations.Nullable;
@@ -43,12 +44,12 @@ public final class Encoding<K, V> {
   private final Lifetimes lifetimes;
   private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tags;
   private final Counters counters;
-  private final AtomicBoolean warned = new AtomicBoolean();
+  private final Throttle warnings = new Throttle();
 
   public Encoding(CacheSpec<K, V> spec, boolean reliable, Counters counters) {
     this.name = spec.name;
     this.keyCodec = spec.keyCodec.get();
-    this.codec = spec.codec;
+    this.codec = reliable ? JsonCodec.forData(spec.codec) : spec.codec;
     this.schemaVersion = spec.schemaVersion;
     this.maxValueBytes = spec.maxValueBytes;
     this.ttl = spec.ttl;
@@ -71,7 +72,7 @@ public final class Encoding<K, V> {
   public @Nullable K decode(Key key) {
     try {
       return keyCodec.decode(key.text());
-    } catch (RuntimeException e) {
+    } catch (Throwable e) {
       return null;
     }
   }
@@ -87,13 +88,14 @@ public final class Encoding<K, V> {
         if (value != null) {
           return value;
         }
-      } catch (RuntimeException e) {
-        if (warned.compareAndSet(false, true)) {
-          LOG.warn(
-              "Cache \"{}\" cannot decode a stored value ({}). Further ones are only counted.",
-              name,
-              describe(e));
-        }
+      } catch (Throwable e) {
+        warnings.occurred(
+            times ->
+                LOG.warn(
+                    "Cache \"{}\" could not decode {} stored value(s): {}",
+                    name,
+                    times,
+                    describe(e)));
       }
     }
     counters.unreadable.increment();
@@ -137,7 +139,7 @@ public final class Encoding<K, V> {
     byte[] payload;
     try {
       payload = requireNonNull(codec.encode(value));
-    } catch (RuntimeException e) {
+    } catch (Throwable e) {
       throw new CodecException(
           "cache \""
               + name
@@ -160,7 +162,7 @@ public final class Encoding<K, V> {
   }
 
   /** Of a codec's messages, only those about a class's definition are sure not to quote data. */
-  private static String describe(RuntimeException e) {
+  private static String describe(Throwable e) {
     return e instanceof InvalidDefinitionException definition
         ? definition.getOriginalMessage()
         : e.getClass().getName();

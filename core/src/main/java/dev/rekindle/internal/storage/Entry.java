@@ -21,6 +21,8 @@ public final class Entry {
     FOREIGN
   }
 
+  static final long UNDATED = -1;
+
   private static final byte MAGIC = (byte) 0xF9;
   private static final int HEADER = 24;
   private static final int KIND_AT = 7;
@@ -48,7 +50,7 @@ public final class Entry {
       entry.leaseToken = letter == 'L' ? buffer.getLong(at + 8) : 0;
       at += HEADER;
       letter = letterAt(buffer, at);
-      if (letter != 'V') {
+      if (letter != 'V' && letter != 'A' && letter != 'E') {
         return entry;
       }
     }
@@ -80,13 +82,15 @@ public final class Entry {
     return (buffer.getLong(at) >>> 8) & SIX_BYTES;
   }
 
-  /** Returns a header from its kind on. A script puts the magic and Redis's time before it. */
-  static byte[] headerTail(char kind, long stamp, long lifetime, int schemaVersion) {
-    return ByteBuffer.allocate(HEADER - KIND_AT)
-        .put((byte) kind)
-        .putLong(stamp)
-        .putLong(lifetime << 16 | schemaVersion)
-        .array();
+  /**
+   * Returns a header. For {@link #UNDATED} it starts at the kind, and a script adds Redis's time.
+   */
+  static byte[] header(long written, char kind, long stamp, long lifetime, int schemaVersion) {
+    ByteBuffer header =
+        written == UNDATED
+            ? ByteBuffer.allocate(HEADER - KIND_AT).put((byte) kind)
+            : ByteBuffer.allocate(HEADER).putLong((long) MAGIC << 56 | written << 8 | kind);
+    return header.putLong(stamp).putLong(lifetime << 16 | schemaVersion).array();
   }
 
   public Kind kind() {

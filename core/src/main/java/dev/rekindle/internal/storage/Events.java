@@ -59,8 +59,7 @@ public final class Events {
     ByteBuffer details = ByteBuffer.allocate(11 + length).putInt(receipt.attempt());
     Store.putMillis(details, delay).put((byte) length).put(text, 0, length);
     ScriptBatcher.Item item =
-        new ScriptBatcher.Item(
-            receipt.key(), action, receipt.id, Draft.NOTHING, details.array(), completion);
+        new ScriptBatcher.Item(receipt.key(), action, receipt.id, details.array(), completion);
     item.replyBytes = store.valueBytes(); // The script reads the whole record.
     settle.submit(item);
   }

@@ -6,7 +6,7 @@ import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /** A key's text in bytes, without the cache's prefix. */
-public final class Key {
+public final class Key implements Comparable<Key> {
   final byte[] id;
   private final int hash;
 
@@ -32,6 +32,12 @@ public final class Key {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Key key && Arrays.equals(id, key.id);
+  }
+
+  /** Keeps hash maps fast when users choose keys that collide. */
+  @Override
+  public int compareTo(Key other) {
+    return Arrays.compare(id, other.id);
   }
 
   @Override

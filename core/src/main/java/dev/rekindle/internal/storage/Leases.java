@@ -8,6 +8,21 @@ public final class Leases {
   /** The code of an acquisition whose key still holds the entry to be replaced. */
   public static final int OVER_SAME_ENTRY = 2;
 
+  /** Why a lease is wanted, which decides what stands in its way. */
+  public enum Purpose {
+    MISS('M'),
+    /** Another load's empty result is an answer. */
+    MISS_AFTER_WAITING('W'),
+    /** A back-off stands in the way. */
+    REFRESH('R');
+
+    final char action;
+
+    Purpose(char action) {
+      this.action = action;
+    }
+  }
+
   private final Store store;
   private final ScriptBatcher acquire;
   private final ScriptBatcher commit;
@@ -31,24 +46,19 @@ public final class Leases {
    * Asks for the lease. The outcome is applied, or has the entry that stands in the way.
    *
    * @param replace the stamp of a live entry that must not count as an answer, or zero
-   * @param awaited the token of a lease whose empty result does count, or zero
-   * @param refresh whether a back-off stands in the way too
    */
-  public void acquire(
-      Key key, long token, long replace, long awaited, boolean refresh, Completion completion) {
+  public void acquire(Key key, long token, long replace, Purpose purpose, Completion completion) {
     byte[] stamps =
-        replace == 0 && awaited == 0
+        replace == 0
             ? bytes(token)
-            : ByteBuffer.allocate(24).putLong(token).putLong(replace).putLong(awaited).array();
-    ScriptBatcher.Item item = new ScriptBatcher.Item(key, refresh ? 'R' : 'M', stamps, completion);
+            : ByteBuffer.allocate(16).putLong(token).putLong(replace).array();
+    ScriptBatcher.Item item = new ScriptBatcher.Item(key, purpose.action, stamps, completion);
     item.replyBytes = replace == 0 ? 0 : store.valueBytes();
     acquire.submit(item);
   }
 
   public void commit(Key key, long token, Draft draft, Completion completion) {
-    commit.submit(
-        new ScriptBatcher.Item(
-            key, 'C', store.headerTail(draft, token), draft.payload, draft.tags, completion));
+    commit.submit(new ScriptBatcher.Item(key, 'C', draft, token, completion));
   }
 
   public void renew(Key key, long token, Completion completion) {

@@ -98,7 +98,9 @@ public final class Reader extends Batcher<Reader.Read> {
   @Override
   protected void complete(Read read, int index, Reply reply, Session session) {
     Entry entry = (Entry) reply.get(index);
-    if (entry != null && entry.payload.length > 0) {
+    if (entry == null) {
+      store.sawMiss();
+    } else if (entry.payload.length > 0) {
       store.sawValue(entry.payload.length);
     }
     read.done(entry, session, session.now());

@@ -26,6 +26,7 @@ public final class Reindexer {
   public Flux<ReindexProgress> reindex() {
     return scanner
         .entries()
+        .concatWith(scanner.tagged())
         .concatMap(this::reindex, 0)
         .concatWith(
             scanner

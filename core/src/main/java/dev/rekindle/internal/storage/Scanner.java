@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -57,6 +58,37 @@ public final class Scanner {
             0);
   }
 
+  /** Lists the keys that the tag index has records of. */
+  public Flux<List<Key>> tagged() {
+    return router
+        .partitions()
+        .filter(partition -> store.tagged)
+        .concatMap(
+            partition ->
+                pages(
+                    (cursor, previous) ->
+                        router.call(
+                            partition,
+                            false,
+                            session ->
+                                Command.of(
+                                    "ZSCAN",
+                                    store.keyspace.ownKey(partition, Store.TAGS),
+                                    cursor,
+                                    "MATCH",
+                                    "e*",
+                                    "COUNT",
+                                    PAGE))),
+            0)
+        .map(
+            page ->
+                members(page).map(TagIndex::keyOfExpiryMember).filter(Objects::nonNull).toList());
+  }
+
+  private static Stream<byte[]> members(Reply page) {
+    return IntStream.range(0, page.size() / 2).mapToObj(i -> page.bytes(1 + 2 * i));
+  }
+
   private Flux<List<byte[]>> matching(String pattern) {
     return router
         .primaries()
@@ -83,14 +115,7 @@ public final class Scanner {
             (cursor, previous) ->
                 router.call(
                     partition, false, session -> Command.of("ZSCAN", set, cursor, "COUNT", PAGE)))
-        .map(
-            page ->
-                new Listed(
-                    partition,
-                    set,
-                    IntStream.range(0, page.size() / 2)
-                        .mapToObj(i -> new Key(page.bytes(1 + 2 * i)))
-                        .toList()));
+        .map(page -> new Listed(partition, set, members(page).map(Key::new).toList()));
   }
 
   private static Flux<Reply> pages(

@@ -11,9 +11,10 @@ import dev.rekindle.internal.transport.Script;
 import dev.rekindle.internal.transport.Session;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Batches the calls of one script that takes items and answers each, after Redis's time. */
-final class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
+class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
   /** What a script's items are, and how many arguments each has. */
   enum Shape {
     KEYS(true, 0),
@@ -35,27 +36,44 @@ final class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     }
   }
 
-  /** One key's part. Its first argument is {@code head} followed by {@code tail}. */
+  /** One key's part. Its first argument is either an entry or given bytes. */
   static final class Item extends Operation {
-    private final Key key;
-    private final char action;
-    private final byte[] head;
-    private final byte[] tail;
+    final Key key;
+    final char action;
+    final @Nullable Draft draft;
+    final long stamp;
+    final Completion completion;
+    private final byte[] first;
     private final byte[] second;
-    private final Completion completion;
     int replyBytes;
 
-    Item(Key key, char action, byte[] head, byte[] tail, byte[] second, Completion completion) {
+    private Item(
+        Key key,
+        char action,
+        @Nullable Draft draft,
+        long stamp,
+        byte[] first,
+        byte[] second,
+        Completion completion) {
       this.key = key;
       this.action = action;
-      this.head = head;
-      this.tail = tail;
+      this.draft = draft;
+      this.stamp = stamp;
+      this.first = first;
       this.second = second;
       this.completion = completion;
     }
 
+    Item(Key key, char action, Draft draft, long stamp, Completion completion) {
+      this(key, action, draft, stamp, draft.payload, draft.tags, completion);
+    }
+
+    Item(Key key, char action, byte[] first, byte[] second, Completion completion) {
+      this(key, action, null, 0, first, second, completion);
+    }
+
     Item(Key key, char action, byte[] argument, Completion completion) {
-      this(key, action, argument, Draft.NOTHING, Draft.NOTHING, completion);
+      this(key, action, argument, Draft.NOTHING, completion);
     }
 
     @Override
@@ -66,7 +84,7 @@ final class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     @Override
     protected int bytes() {
       // A tag costs the script far more than its bytes.
-      return 64 + key.id.length + head.length + tail.length + 32 * second.length + replyBytes;
+      return 64 + key.id.length + first.length + 32 * second.length + replyBytes;
     }
 
     @Override
@@ -75,7 +93,7 @@ final class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     }
   }
 
-  private final Store store;
+  final Store store;
   private final Script script;
   private final Shape shape;
   private final boolean addsData;
@@ -96,26 +114,44 @@ final class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     }
     List<Key> keys = new ArrayList<>(batch.size());
     byte[] actions = new byte[batch.size()];
-    int capacity = 0;
+
     for (int i = 0; i < actions.length; i++) {
       Item item = batch.get(i);
       actions[i] = (byte) item.action;
-      capacity +=
-          48 + item.key.id.length + item.head.length + item.tail.length + item.second.length;
+
       if (shape.declaresKeys) {
         keys.add(item.key);
       }
     }
-    Command command = store.script(script, partition, keys, actions, capacity, session);
+    Command command = store.script(script, partition, keys, actions, capacity(batch), session);
+    long now = store.clientTellsTime(session) ? session.earliestNow() : Entry.UNDATED;
     for (Item item : batch) {
-      if (shape.arguments > 0) {
-        command.add(item.head, item.tail);
+      if (item.draft != null) {
+        // The script works out the times of an absolute deadline and of a new one.
+        boolean undated = item.action == 'A' || item.action == 'X';
+        command.add(
+            store.header(undated ? Entry.UNDATED : now, item.draft, item.stamp), item.first);
+      } else if (shape.arguments > 0) {
+        command.add(item.first);
       }
       if (shape.arguments > 1) {
         command.add(item.second);
       }
     }
     return command.reading(Entry::read);
+  }
+
+  final int capacity(List<Item> batch) {
+    int capacity = 64;
+    for (Item item : batch) {
+      capacity +=
+          64
+              + store.keyspace.prefix(0).length
+              + item.key.id.length
+              + item.first.length
+              + item.second.length;
+    }
+    return capacity;
   }
 
   @Override

@@ -12,13 +12,14 @@ import java.util.stream.Stream;
 
 /** The Lua scripts, each put together from the shared fragments that it uses and its own file. */
 final class Scripts {
+  static final Script PUT = join(Stream.of("put"));
   static final Script WRITE = changingEntries("write");
   static final Script ACQUIRE = changingEntries("acquire");
   static final Script COMMIT = changingEntries("commit");
   static final Script RENEW = changingEntries("renew");
   static final Script RELEASE = changingEntries("release");
   static final Script TAGGED = load("lib/tags", "tagged");
-  static final Script REINDEX = load("lib/tiers", "reindex");
+  static final Script REINDEX = load("lib/tiers", "lib/tags", "reindex");
   static final Script CLAIM = load("lib/tiers", "lib/tags", "claim");
   static final Script REDELIVER = load("lib/tiers", "redeliver");
   static final Script SETTLE = load("lib/tiers", "settle");
@@ -32,8 +33,12 @@ final class Scripts {
   }
 
   private static Script load(String... files) {
+    return join(Stream.concat(Stream.of("lib/entry"), Stream.of(files)));
+  }
+
+  private static Script join(Stream<String> files) {
     return new Script(
-        Stream.concat(Stream.of("lib/entry"), Stream.of(files))
+        Stream.concat(Stream.of("lib/clock"), files)
             .map(Scripts::read)
             .collect(Collectors.joining()));
   }

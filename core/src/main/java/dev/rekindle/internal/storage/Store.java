@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Freshness;
+import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Router;
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
 public final class Store {
   static final String PENDING = "pending";
   static final String TIER = "due:";
+  static final String TAGS = "tags";
 
   final Router router;
   final Keyspace keyspace;
@@ -31,6 +33,7 @@ public final class Store {
   final boolean tagged;
   final List<TierBand> tiers;
   private final int schemaVersion;
+  private final long retention;
   private final long[] times;
   private final List<String> ownKeyNames = new ArrayList<>();
   private final Map<Integer, byte[][]> fixedArguments = new HashMap<>();
@@ -39,6 +42,8 @@ public final class Store {
   /** Until a value has been seen, reads assume that values are large. */
   private int valueBytes = 16 << 10;
 
+  private boolean sawValue;
+
   public Store(Router router, Keyspace keyspace, CacheSpec<?, ?> spec, boolean reliable) {
     this.router = router;
     this.keyspace = keyspace;
@@ -46,18 +51,15 @@ public final class Store {
     this.tagged = spec.tags != null;
     this.tiers = TierBand.indexed(spec.tiers(reliable));
     this.schemaVersion = spec.schemaVersion;
+    this.retention = Freshness.of(spec).retention();
     this.times =
-        new long[] {
-          Freshness.of(spec).retention(),
-          spec.leaseMillis,
-          spec.loadTimeoutMillis + spec.leaseMillis
-        };
+        new long[] {retention, spec.leaseMillis, spec.loadTimeoutMillis + spec.leaseMillis};
     tiers.forEach(tier -> ownKeyNames.add(tierName(tier)));
     if (reliable) {
       ownKeyNames.addAll(List.of(PENDING, "events", "dead"));
     }
     if (tagged) {
-      ownKeyNames.add("tags");
+      ownKeyNames.add(TAGS);
     }
   }
 
@@ -70,11 +72,29 @@ public final class Store {
     return ++stamp != 0 ? stamp : ++stamp;
   }
 
-  byte[] headerTail(Draft draft, long entryStamp) {
+  /**
+   * Returns whether entries are sent with the client's lower bound on Redis's time, which saves a
+   * script the copy of every value. Indexed entries always get Redis's own time.
+   */
+  boolean clientTellsTime(Session session) {
+    return tiers.isEmpty() && session.knowsTime();
+  }
+
+  /** Returns the native TTL of a value that is not indexed, or zero for none. */
+  long nativeTtl(Draft draft) {
+    return draft.lifetime == Lifetimes.FOREVER ? 0 : draft.lifetime + retention;
+  }
+
+  /** Returns the time after which a script that is sent now must not run. */
+  long givenUpAt(Session session) {
+    return session.now() + router.commandTimeoutMillis();
+  }
+
+  byte[] header(long written, Draft draft, long entryStamp) {
     if (draft.payload.length > 0) {
       sawValue(draft.payload.length);
     }
-    return Entry.headerTail(draft.kind, entryStamp, draft.lifetime, schemaVersion);
+    return Entry.header(written, draft.kind, entryStamp, draft.lifetime, schemaVersion);
   }
 
   /**
@@ -84,7 +104,14 @@ public final class Store {
     return valueBytes;
   }
 
+  void sawMiss() {
+    if (!sawValue) {
+      valueBytes -= valueBytes / 16;
+    }
+  }
+
   void sawValue(int bytes) {
+    sawValue = true;
     valueBytes += (bytes - valueBytes) / 16;
   }
 
@@ -105,10 +132,10 @@ public final class Store {
     for (Key key : keys) {
       command.add(prefix, key.id);
     }
-    for (byte[] argument : fixed) {
-      command.add(argument);
+    for (int i = 0; i < fixed.length - 1; i++) {
+      command.add(fixed[i]);
     }
-    return command.add(session.now() + router.commandTimeoutMillis()).add(actions);
+    return command.add(givenUpAt(session)).add(fixed[fixed.length - 1]).add(actions);
   }
 
   private byte[][] ownKeysAndSettings(int partition) {

@@ -5,10 +5,12 @@ import dev.rekindle.internal.support.Pages;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -49,6 +51,12 @@ public final class TagIndex {
    */
   public Mono<Void> complete(Mono<Void> check) {
     return markAll('U').then(check).then(markAll('V'));
+  }
+
+  /** Returns the key of an {@code e} member, or null if it stands for an invalidation. */
+  static @Nullable Key keyOfExpiryMember(byte[] member) {
+    byte[] id = Arrays.copyOfRange(member, 7, member.length);
+    return id.length > 0 && id[0] == (byte) 0xFF ? null : new Key(id);
   }
 
   private Mono<Void> markAll(char mark) {

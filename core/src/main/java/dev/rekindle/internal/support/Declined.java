@@ -7,6 +7,11 @@ package dev.rekindle.internal.support;
 public class Declined extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
+  /**
+   * Marks the loaders that may decline. Callers with any other go round again instead of failing.
+   */
+  public interface Expected {}
+
   public Declined() {
     super(null, null, false, false);
   }

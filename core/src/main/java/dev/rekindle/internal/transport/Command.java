@@ -1,5 +1,6 @@
 package dev.rekindle.internal.transport;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.protocol.CommandType;
@@ -50,7 +51,7 @@ public final class Command {
   }
 
   public Command add(long number) {
-    return add(Long.toString(number));
+    return add(Long.toString(number).getBytes(US_ASCII));
   }
 
   public Command add(String text) {

@@ -28,6 +28,7 @@ final class Connector {
   final long connectTimeoutMillis;
   private final Threads threads;
   private final RedisClient client;
+  private final PreparedSsl ssl;
   private final @Nullable Mono<RedisCredentials> credentials;
 
   Connector(ConnectionSpec spec) {
@@ -38,6 +39,7 @@ final class Connector {
     commandTimeoutMillis = spec.commandTimeoutMillis;
     connectTimeoutMillis = spec.connectTimeoutMillis;
     credentials = spec.credentials;
+    ssl = new PreparedSsl(spec.ssl != null ? spec.ssl : SslOptions.create());
     threads = new Threads(spec.resources);
     loop = threads.loop;
     client = RedisClient.create(threads.pinned);
@@ -54,7 +56,7 @@ final class Connector {
                         Duration.ofMillis(Math.min(connectTimeoutMillis, Integer.MAX_VALUE)))
                     .tcpNoDelay(true)
                     .build())
-            .sslOptions(spec.ssl != null ? spec.ssl : SslOptions.create())
+            .sslOptions(ssl)
             .build());
   }
 
@@ -83,7 +85,13 @@ final class Connector {
     return Mono.defer(() -> uri(target, dataNode))
         .subscribeOn(threads.blocking)
         .publishOn(threads.blocking)
-        .flatMap(uri -> Mono.fromCompletionStage(client.connectAsync(ByteArrayCodec.INSTANCE, uri)))
+        .flatMap(
+            uri -> {
+              if (uri.isSsl()) {
+                ssl.prepare();
+              }
+              return Mono.fromCompletionStage(client.connectAsync(ByteArrayCodec.INSTANCE, uri));
+            })
         .flatMap(
             connection -> {
               Link link = new Link(connection, address, loop, commandTimeoutMillis);

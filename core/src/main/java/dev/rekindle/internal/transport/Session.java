@@ -24,11 +24,11 @@ public final class Session {
    */
   private static final long TRUST_NANOS = TimeUnit.MILLISECONDS.toNanos(1_800);
 
-  /** Covers the drift of the two clocks between heartbeats. */
-  private static final long DRIFT_NANOS = 100_000;
+  private static final int FIRST_CLOCK_SAMPLES = 3;
 
   private final Loop loop;
   private final Link plain;
+  private final RedisClock clock = new RedisClock();
   private Link tracked;
   private @Nullable RuntimeException trackingFailure;
   private @Nullable RuntimeException policyFailure;
@@ -36,8 +36,7 @@ public final class Session {
   private Disposable heartbeat = Disposables.disposed();
   private long heartbeats;
   private boolean ended;
-  private long earliestOffset;
-  private volatile long latestOffset;
+
   private volatile long trustedUntil;
 
   private Session(Loop loop, Link plain) {
@@ -56,7 +55,10 @@ public final class Session {
               .beat()
               .then(session.readPolicy())
               .then(connector.open(uri, true, session::track))
-              .thenReturn(session);
+              .thenMany(session.sampleClock().repeat(FIRST_CLOCK_SAMPLES - 1))
+              .then(Mono.just(session))
+              .doOnError(
+                  e -> connector.loop.execute(() -> session.tracked.close(Failures.closed())));
         });
   }
 
@@ -105,8 +107,7 @@ public final class Session {
                     long redis =
                         Long.parseLong(time.text(0)) * 1_000_000_000
                             + Long.parseLong(time.text(1)) * 1_000;
-                    latestOffset = redis - sent + DRIFT_NANOS;
-                    earliestOffset = redis - System.nanoTime() - DRIFT_NANOS;
+                    clock.sample(sent, redis, System.nanoTime());
                   });
         });
   }
@@ -163,18 +164,23 @@ public final class Session {
 
   /** Returns the latest that Redis's clock can show now, in milliseconds. */
   public long now() {
-    return (System.nanoTime() + latestOffset) / 1_000_000;
+    return clock.latestMillis(System.nanoTime());
   }
 
   /** Returns the earliest that Redis's clock can show now. For the loop only. */
   public long earliestNow() {
-    return (System.nanoTime() + earliestOffset) / 1_000_000;
+    return clock.earliestMillis(System.nanoTime());
+  }
+
+  /** Returns whether the earliest and the latest are within 2 ms. For the loop only. */
+  public boolean knowsTime() {
+    return clock.isTight();
   }
 
   /** Returns {@link #now()}, or the end of time if this session may have missed a push. */
   public long trustedNow() {
     long nanos = System.nanoTime();
-    return nanos - trustedUntil < 0 ? (nanos + latestOffset) / 1_000_000 : Long.MAX_VALUE;
+    return nanos - trustedUntil < 0 ? clock.latestMillis(nanos) : Long.MAX_VALUE;
   }
 
   public boolean isTracking() {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import reactor.core.Exceptions;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Deletes by key, by tag or wholesale, in bounded steps. It remembers no failures. Thread-safe. */
@@ -38,7 +39,8 @@ final class Eraser {
 
   Mono<Void> everything() {
     // The near cache may still hold a key that another instance has just deleted.
-    return scan(Write::delete).then(scanner.awaitPushes());
+    return scan(scanner.entries().concatWith(scanner.tagged()), Write::delete)
+        .then(scanner.awaitPushes());
   }
 
   Mono<Void> tag(byte[] tag) {
@@ -72,12 +74,12 @@ final class Eraser {
         .flatMap(
             evictions ->
                 tagIndex
-                    .complete(scan(Write::deleteIfMissingFromTagIndex))
+                    .complete(scan(scanner.entries(), Write::deleteIfMissingFromTagIndex))
                     .doOnSuccess(done -> lastChecked = evictions));
   }
 
-  private Mono<Void> scan(Function<Key, Write> deletion) {
-    return scanner.entries().concatMap(page -> erase(page, deletion), 1).then();
+  private Mono<Void> scan(Flux<List<Key>> pages, Function<Key, Write> deletion) {
+    return pages.concatMap(page -> erase(page, deletion), 1).then();
   }
 
   private Mono<Void> erase(List<Key> keys, Function<Key, Write> deletion) {

@@ -1,38 +1,39 @@
 -- Takes the lease on each key, unless it holds something that the caller can use or must wait for.
 --
--- Argument per key: the lease's token, optionally followed by the stamp of an entry that the caller
---                   wants to replace, and the token of a lease that it has been waiting for.
--- Actions:  M for a miss    R for a refresh, which also honours a back-off
+-- Argument per key: the lease's token, optionally followed by the stamp of an entry that is no answer.
+-- Actions:  M for a miss
+--           W for a miss that has waited for another's load, and so accepts an empty result
+--           R for a refresh, which also honours a back-off
 -- Reply:    now, then per key 1 (leased), 2 (leased, and the entry to replace is still there), what the
 --           key holds, or an error's text.
 
 local leaseHead, leaseTail, leaseTtl = writtenNow .. 'L', pack('>I6I2', leaseTime, 0), integer(leaseTime)
 
 local function lock(key, token)
-  local reply = redis.pcall('SET', key, leaseHead .. token .. leaseTail, 'NX', 'PX', leaseTtl)
+  local reply = try('SET', key, leaseHead .. token .. leaseTail, 'NX', 'PX', leaseTtl)
   if reply and not reply.err and tagged then link(idOf(key), now + longestLoad, '') end
   return reply and (reply.err or 1)
 end
 
-local function contend(key, token, replace, awaited, refreshing)
+local function contend(key, token, replace, action)
   local raw = read(key)
   local entry, guard = occupant(raw)
-  if entry and entry.kind == 'E' then
-    if entry.stamp == awaited then return raw end
-  elseif entry and entry.deadline > now and (reliable or entry.stamp ~= replace) then
-    return raw
+  if entry and entry.deadline > now and (entry.kind ~= 'E' or action == 'W') then
+    -- A reliable cache's value is data: it is never replaced before its deadline.
+    if entry.stamp ~= replace or (reliable and entry.kind == 'V') then return raw end
   end
-  if guard and guard.deadline > now and (guard.kind == 'L' or refreshing) then return raw end
+  if guard and guard.deadline > now and (guard.kind == 'L' or action == 'R') then return raw end
 
-  local carry = entry and entry.kind == 'V' and entry.deadline + retention > now
+  -- An empty result stays too, or a busy key's next miss would take it from those who wait for it.
+  local carry = entry and entry.deadline + (entry.kind == 'V' and retention or 0) > now
   local record = carry and tagged and recordOf(idOf(key))
   if not carry or (tagged and not record) then
     delete(key, entry)
     return lock(key, token)
   end
-  -- The lease goes in front of the value, which others can still read. It counts failed refreshes.
+  -- The lease goes in front of the entry, which others can still read. It counts failed refreshes.
   local lease = header(now, 'L', token, leaseTime, guard and guard.version or 0)
-  local reply = redis.pcall('SET', key, lease .. entry.raw, 'KEEPTTL')
+  local reply = try('SET', key, lease .. entry.raw, 'KEEPTTL')
   if reply.err then return reply.err end
   outliveLease(key)
   if record then link(idOf(key), math.max(record.expiry, now + longestLoad), record.tags) end
@@ -42,15 +43,15 @@ end
 local reply = {now}
 for i = 1, count do
   local key, stamps = KEYS[i], ARGV[3 + i]
-  local token = sub(stamps, 1, 8)
-  reply[i + 1] = lock(key, token) or contend(key, token, sub(stamps, 9, 16), sub(stamps, 17, 24), sub(actions, i, i) == 'R')
+  local token = #stamps == 8 and stamps or sub(stamps, 1, 8)
+  reply[i + 1] = lock(key, token) or contend(key, token, sub(stamps, 9), sub(actions, i, i))
 end
 
 if tagged then
   local loadsEnd, member = latestTime('l')
   if not loadsEnd or loadsEnd < now + longestLoad then
     if member then call('ZREM', tagsKey, member) end
-    redis.pcall('ZADD', tagsKey, 0, 'l' .. pack('>I6', now + longestLoad)) -- refused only if no lease was taken
+    try('ZADD', tagsKey, 0, 'l' .. pack('>I6', now + longestLoad)) -- refused only if no lease was taken
   end
   tidyTags()
 end

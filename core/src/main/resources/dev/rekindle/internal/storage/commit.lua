@@ -1,7 +1,6 @@
 -- Stores the results of loads and refreshes, each only if its lease is still in the key.
 --
--- Arguments per key: body (an entry from its kind on, stamped with the lease's token), and tags if the
---                    cache has them.
+-- Arguments per key: a body, stamped with the lease's token, and tags if the cache has them.
 -- Reply:    now, then per key 1 (stored), 0 (overtaken), or an error's text.
 
 -- Without its record, the lease may have missed an invalidation: the index was evicted.
@@ -18,14 +17,14 @@ local held = call('MGET', unpack(KEYS, 1, count))
 local reply, stride = {now}, tagged and 2 or 1
 for i = 1, count do
   local key, raw, at = KEYS[i], held[i], 4 + (i - 1) * stride
-  local body, tags, outcome = ARGV[at], tagged and ARGV[at + 1], 0
-  if isLease(raw, sub(body, 2, 9)) then
+  local body, tags, outcome = dated(ARGV[at]), tagged and ARGV[at + 1], 0
+  if isLease(raw, sub(body, 9, 16)) then
     if not (tagged and voidedByTag(key, tags)) then
-      outcome = store(key, writtenNow .. body, tags, tierCount > 0 and occupant(raw))
+      outcome = store(key, body, tags, tierCount > 0 and occupant(raw))
     end
     if outcome ~= 1 then release(key, raw, '') end
   end
   reply[i + 1] = outcome
 end
-tidyTags()
+if tagged then tidyTags() end
 return reply

@@ -1,4 +1,5 @@
--- Makes the tiers list each key's value, and nothing else under its id.
+-- Makes the tiers list each key's value, and nothing else under its id, and drops the tags of a key
+-- that is gone.
 --
 -- Reply:    now, then per key twice the number of records dropped, plus 1 if the entry was filed.
 
@@ -32,6 +33,11 @@ for i = 1, count do
     local tier = KEYS[ownKeys + t]
     if tier ~= home then outcome = outcome + 2 * call('ZREM', tier, id) end
   end
+  if tagged and not entry and not guard and recordOf(id) then
+    unlink(id)
+    outcome = outcome + 2
+  end
   reply[i + 1] = outcome
 end
+tidyTags()
 return reply

@@ -1,6 +1,6 @@
 -- Applies users' writes, in order. Each replaces whatever the key holds, so it voids a lease.
 --
--- Arguments per key: body (an entry from its kind on), and tags if the cache has them.
+-- Arguments per key: a body (for A and X always without its time), and tags if the cache has them.
 -- Actions:  P put                 A put until the instant in the body's lifetime field
 --           N put if absent       X give a live value the body's stamp and lifetime
 --           D delete              R delete, and return a live value
@@ -19,7 +19,7 @@ end
 local perform = {}
 
 function perform.P(key, body, tags)
-  return store(key, writtenNow .. body, tags, tierCount > 0 and occupant(read(key)))
+  return store(key, dated(body), tags, indexedEntry(key))
 end
 
 function perform.A(key, body, tags)
@@ -31,7 +31,7 @@ end
 
 function perform.N(key, body, tags)
   local old = occupant(read(key))
-  return isLiveValue(old) and 0 or store(key, writtenNow .. body, tags, old)
+  return isLiveValue(old) and 0 or store(key, dated(body), tags, old)
 end
 
 function perform.X(key, body)

@@ -1,28 +1,19 @@
--- Begins every script: the cache's settings, Redis's time, and the entry format.
+-- The cache's settings, and the entry format.
 --
 -- KEYS     the entries that the script works on, then the cache's own keys: one sorted set per indexed
 --          tier; pending, events and dead with reliable expiry; the tag index with tags
--- ARGV[1]  the settings, packed as read below
--- ARGV[2]  the time after which the client has given up on this call
+-- ARGV[2]  the settings, packed as read below
 -- ARGV[3]  one letter per item, naming its action
--- ARGV[4…] the items' arguments
+-- ARGV[4]  and on: the items' arguments
 
-local call, sub, pack, unpackBytes, format = redis.call, string.sub, struct.pack, struct.unpack, string.format
+local KEYS, ARGV, try = KEYS, ARGV, redis.pcall
+local byte, sub, format, pack, unpackBytes = string.byte, string.sub, string.format, struct.pack, struct.unpack
 
 local retention, leaseTime, longestLoad, schema, prefixLength, reliable, tagged, tierCount, tiersAt =
-  unpackBytes('>I6I6I6I2I2BBB', ARGV[1])
+  unpackBytes('>I6I6I6I2I2BBB', ARGV[2])
 reliable, tagged = reliable == 1, tagged == 1
 local actions = ARGV[3]
 local count = #actions
-
-local time = call('TIME')
-local micros = time[1] * 1000000 + time[2]
-local now = math.floor(micros / 1000)
-
--- A command that was stuck in a dead connection must not land on top of later writes.
-if now > tonumber(ARGV[2]) then
-  return redis.error_reply('TRYAGAIN the command arrived after its timeout')
-end
 
 local MAGIC, HEADER, FOREVER = 0xF9, 24, 2 ^ 48 - 1
 local KINDS = {V = 'entry', A = 'entry', E = 'entry', L = 'guard', B = 'guard'}
@@ -44,19 +35,25 @@ local function occupant(raw)
   local first = parse(raw)
   if not first or KINDS[first.kind] == 'entry' then return first end
   local carried = parse(sub(raw, HEADER + 1))
-  return carried and carried.kind == 'V' and carried or nil, first
+  return carried and KINDS[carried.kind] == 'entry' and carried or nil, first
 end
 
 -- A key of another type counts as foreign data, like a string without a header.
 local function read(key)
-  local raw = redis.pcall('GET', key)
+  local raw = try('GET', key)
   if type(raw) ~= 'table' then return raw end
   if not string.find(raw.err, 'WRONGTYPE') then error(raw) end
   return ''
 end
 
+-- Nothing but a lease has its token as its stamp, until its holder commits or releases it.
 local function isLease(raw, token)
-  return raw and sub(raw, 8, 16) == 'L' .. token
+  return raw and sub(raw, 9, 16) == token
+end
+
+-- A body is an entry. One that lacks its first seven bytes gets Redis's time here, at the price of a copy.
+local function dated(body)
+  return byte(body) == MAGIC and body or writtenNow .. body
 end
 
 -- A key without the cache's prefix, as the indexes list it.

@@ -3,7 +3,7 @@
 -- Stores an entry over the old one. Returns 1, or the error if Redis refuses, with nothing changed:
 -- SET comes first, because at maxmemory Redis refuses only a script's first write.
 local function store(key, raw, tags, old)
-  local written, kind, _, lifetime = unpackBytes('>xI6c1c8I6', raw)
+  local written, kind, lifetime = unpackBytes('>xI6c1xxxxxxxxI6', raw)
   local tier, ttl = nil, lifetime
   if kind == 'V' then
     tier = tierCount > 0 and tierOf(lifetime)
@@ -11,9 +11,9 @@ local function store(key, raw, tags, old)
   end
   local reply
   if ttl then
-    reply = redis.pcall('SET', key, raw, 'PX', format('%d', ttl))
+    reply = try('SET', key, raw, 'PX', format('%d', ttl))
   else
-    reply = redis.pcall('SET', key, raw)
+    reply = try('SET', key, raw)
   end
   if reply.err then return reply.err end
   if old then displaced(key, old) end

@@ -9,7 +9,7 @@ local pendingKey, eventsKey, deadKey =
 -- Returns the sorted set for entries of this lifetime, or nil if their tier has none.
 local function tierOf(lifetime)
   for i = 1, tierCount do
-    local floor, bound = unpackBytes('>I6I6', ARGV[1], tiersAt + 12 * (i - 1))
+    local floor, bound = unpackBytes('>I6I6', ARGV[2], tiersAt + 12 * (i - 1))
     if lifetime <= bound then
       return (lifetime > floor or floor == 0) and KEYS[ownKeys + i] or nil
     end

@@ -1,0 +1,45 @@
+package dev.rekindle.internal.transport;
+
+/**
+ * Bounds on a server's clock, from its {@code TIME} replies and {@code nanoTime}. A slow reply
+ * gives loose bounds, so earlier ones are kept, widened for drift, unless the new sample
+ * contradicts them. Samples arrive on the loop; the upper bound may be read from any thread.
+ */
+final class RedisClock {
+  /** Covers the drift of the two clocks between heartbeats. */
+  private static final long DRIFT_NANOS = 100_000;
+
+  private static final long TIGHT_NANOS = 2_000_000;
+
+  private boolean sampled;
+  private long earliestOffset;
+  private volatile long latestOffset;
+
+  /**
+   * Takes in that the server's clock showed {@code redisNanos} at some moment between two local
+   * ones.
+   */
+  void sample(long sentNanos, long redisNanos, long receivedNanos) {
+    long earliest = redisNanos - receivedNanos;
+    long latest = redisNanos - sentNanos;
+    if (sampled && earliest <= latestOffset && latest >= earliestOffset) {
+      earliest = Math.max(earliest, earliestOffset);
+      latest = Math.min(latest, latestOffset);
+    }
+    sampled = true;
+    earliestOffset = earliest - DRIFT_NANOS;
+    latestOffset = latest + DRIFT_NANOS;
+  }
+
+  long latestMillis(long nanos) {
+    return (nanos + latestOffset) / 1_000_000;
+  }
+
+  long earliestMillis(long nanos) {
+    return (nanos + earliestOffset) / 1_000_000;
+  }
+
+  boolean isTight() {
+    return latestOffset - earliestOffset <= TIGHT_NANOS;
+  }
+}

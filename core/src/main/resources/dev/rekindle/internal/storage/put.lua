@@ -1,0 +1,18 @@
+-- Applies a batch that holds nothing but puts, for a cache without indexes. It is write.lua's P with
+-- all that Lua need not do done by the client, at half the cost to Redis.
+--
+-- KEYS     the entries
+-- ARGV[1]  the time after which the client has given up on this call
+-- Arguments per key: the whole entry, and its native TTL or 0 for none.
+-- Reply:    now.
+
+local keys, args = KEYS, ARGV
+for i = 1, #keys do
+  local ttl = args[2 * i + 1]
+  if ttl == '0' then
+    call('SET', keys[i], args[2 * i])
+  else
+    call('SET', keys[i], args[2 * i], 'PX', ttl)
+  end
+end
+return now
