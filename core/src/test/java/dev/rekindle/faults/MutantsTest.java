@@ -24,7 +24,7 @@ class MutantsTest {
     mutate(
         "resources",
         "dev/rekindle/internal/storage/commit.lua",
-        "if isLease(raw, sub(body, 2, 9)) then",
+        "if isLease(raw, sub(body, 9, 16)) then",
         "if true then");
 
     assertThat(run().broken()).contains(Promise.NO_STALE_WRITE_BACK);
