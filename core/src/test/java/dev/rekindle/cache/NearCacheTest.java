@@ -252,4 +252,25 @@ class NearCacheTest extends OnOneServer {
       assertThat(own.server().info("tracking_total_keys")).isEqualTo("0");
     }
   }
+
+  @Behaviour
+  void keysThatExpireInTheMiddleOfABatchedReadDoNotDisturbTheOthers() {
+    // Redis 6.2 puts the push for such a key inside the reply of the MGET that met it.
+    SharedCache cache = fleet.cache(options -> options.nearCache(1));
+    // Among this many, Redis's own sampling leaves the expired keys to the read.
+    await(cache.there().putAll(values(keys(5_000))));
+    Map<String, String> lasting = values(keys(40));
+    Instant deadline = cache.redis().now().plusMillis(500);
+    for (int i = 0; i < 40; i += 2) {
+      await(cache.there().put("k" + i, "brief", deadline));
+      lasting.remove("k" + i);
+    }
+    Mono<Map<String, String>> read = cache.here().getAll(keys(40), loading(Map.of()));
+    await(read);
+
+    cache.redis().awaitTime(deadline.plusMillis(5));
+
+    assertThat(await(read)).isEqualTo(lasting);
+    assertThat(cache.here().stats().fallbacks()).isZero();
+  }
 }

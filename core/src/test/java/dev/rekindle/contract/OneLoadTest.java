@@ -85,7 +85,7 @@ class OneLoadTest extends Contract {
     CompletableFuture<String> second = cache.here().get("k", loader).toFuture();
     loader.call(1);
     awaitCount(cache.here(), CacheStats::coalesced, 1);
-    CompletableFuture<String> remote = cache.there().get("k", loading("taken over")).toFuture();
+    CompletableFuture<String> remote = cache.there().get("k", loader).toFuture();
     awaitCount(cache.there(), CacheStats::leaseWaits, 1);
 
     IOException error = new IOException("the database is down");
@@ -93,8 +93,9 @@ class OneLoadTest extends Contract {
 
     assertThat(failureOf(first)).isSameAs(error);
     assertThat(failureOf(second)).isSameAs(error);
+    loader.call(2).complete("taken over");
     assertThat(await(remote)).isEqualTo("taken over");
-    assertThat(loader.count()).isOne();
+    assertThat(loader.count()).isEqualTo(2);
   }
 
   @Promise
