@@ -175,20 +175,19 @@ final class Flight<K, V> {
   void acquire() {
     state = State.ACQUIRING;
     stopTimer();
-    long token = flights.leases.newToken();
+
     Leases.Purpose miss = waited ? Leases.Purpose.MISS_AFTER_WAITING : Leases.Purpose.MISS;
     flights.leases.acquire(
         id,
-        token,
         replace,
         callers.isEmpty() ? Leases.Purpose.REFRESH : miss,
-        Completion.of(outcome -> acquired(token, outcome), this::redisFailed));
+        Completion.of(this::acquired, this::redisFailed));
   }
 
-  private void acquired(long token, Completion.Outcome outcome) {
+  private void acquired(Completion.Outcome outcome) {
     Entry entry = outcome.entry();
     if (entry == null) {
-      lease = token;
+      lease = outcome.stamp();
       load(outcome.sentAt(), outcome.code() == Leases.OVER_SAME_ENTRY);
     } else if (callers.isEmpty()) {
       end();

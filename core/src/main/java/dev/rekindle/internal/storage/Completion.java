@@ -23,8 +23,9 @@ public interface Completion {
    * @param code the number that the script returned, or zero if it returned an entry
    * @param now Redis's time during the script
    * @param sentAt the loop's sequence number when the script was sent
+   * @param stamp the stamp or token that it was sent with, if any
    */
-  record Outcome(int code, @Nullable Entry entry, long now, long sentAt) {
+  record Outcome(int code, @Nullable Entry entry, long now, long sentAt, long stamp) {
     public boolean applied() {
       return code > 0;
     }

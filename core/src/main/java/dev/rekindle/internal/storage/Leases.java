@@ -1,7 +1,12 @@
 package dev.rekindle.internal.storage;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.rekindle.internal.policy.Backoff;
+import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Session;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** The lease protocol's four scripts. For the loop only. */
 public final class Leases {
@@ -32,33 +37,31 @@ public final class Leases {
   public Leases(Store store) {
     this.store = store;
     ScriptBatcher.Shape tokens = ScriptBatcher.Shape.KEYS_WITH_ONE_ARGUMENT;
-    acquire = new ScriptBatcher(store, Scripts.ACQUIRE, tokens, true);
-    commit = new ScriptBatcher(store, Scripts.COMMIT, ScriptBatcher.Shape.ofEntries(store), true);
+    acquire = new Acquisitions(store);
+    commit =
+        new ScriptBatcher(store, Scripts.COMMIT, ScriptBatcher.Shape.KEYS_WITH_TWO_ARGUMENTS, true);
     renew = new ScriptBatcher(store, Scripts.RENEW, tokens, false);
     release = new ScriptBatcher(store, Scripts.RELEASE, tokens, false);
   }
 
-  public long newToken() {
-    return store.nextStamp();
-  }
-
   /**
-   * Asks for the lease. The outcome is applied, or has the entry that stands in the way.
+   * Asks for the lease. The outcome is applied, with the lease's token as its stamp, or has the
+   * entry that stands in the way.
    *
    * @param replace the stamp of a live entry that must not count as an answer, or zero
    */
-  public void acquire(Key key, long token, long replace, Purpose purpose, Completion completion) {
-    byte[] stamps =
-        replace == 0
-            ? bytes(token)
-            : ByteBuffer.allocate(16).putLong(token).putLong(replace).array();
-    ScriptBatcher.Item item = new ScriptBatcher.Item(key, purpose.action, stamps, completion);
+  public void acquire(Key key, long replace, Purpose purpose, Completion completion) {
+    ScriptBatcher.Item item =
+        new ScriptBatcher.Item(
+            key, purpose.action, replace == 0 ? Draft.NOTHING : bytes(replace), completion);
     item.replyBytes = replace == 0 ? 0 : store.valueBytes();
     acquire.submit(item);
   }
 
   public void commit(Key key, long token, Draft draft, Completion completion) {
-    commit.submit(new ScriptBatcher.Item(key, 'C', draft, token, completion));
+    byte[] extra =
+        store.isPlain() ? Long.toString(store.nativeTtl(draft)).getBytes(US_ASCII) : draft.tags;
+    commit.submit(new ScriptBatcher.Item(key, 'C', draft, token, extra, completion));
   }
 
   public void renew(Key key, long token, Completion completion) {
@@ -78,5 +81,26 @@ public final class Leases {
 
   private static byte[] bytes(long token) {
     return ByteBuffer.allocate(8).putLong(token).array();
+  }
+
+  /**
+   * Gives a batch one token, which need only be unique for each key, and one argument for all
+   * stamps.
+   */
+  private static final class Acquisitions extends ScriptBatcher {
+    Acquisitions(Store store) {
+      super(store, Scripts.ACQUIRE, Shape.KEYS, true);
+    }
+
+    @Override
+    protected Command command(int partition, List<Item> batch, Session session) {
+      long token = store.nextStamp();
+      ByteBuffer stamps = ByteBuffer.allocate(8 * batch.size());
+      for (int i = 0; i < batch.size(); i++) {
+        batch.get(i).stamp = token;
+        stamps.put(8 * i, batch.get(i).first);
+      }
+      return super.command(partition, batch, session).add(bytes(token)).add(stamps.array());
+    }
   }
 }

@@ -87,8 +87,11 @@ public final class Reader extends Batcher<Reader.Read> {
       session.requireTracking();
     }
     byte[] prefix = store.keyspace.prefix(partition);
+    int capacity = batch.size() * (prefix.length + batch.get(0).key.id.length + 12) + 32;
     Command command =
-        Command.mget(batch.size() * (prefix.length + batch.get(0).key.id.length + 12) + 16);
+        tracking != Tracking.OFF && session.interleavesPushes()
+            ? Command.script(Scripts.TRACKED_READ, batch.size(), capacity)
+            : Command.mget(capacity);
     for (Read read : batch) {
       command.add(prefix, read.key.id);
     }

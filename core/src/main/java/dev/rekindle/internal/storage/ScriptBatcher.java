@@ -29,11 +29,6 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
       this.declaresKeys = declaresKeys;
       this.arguments = arguments;
     }
-
-    /** Returns the shape of a script that takes entries, and their tags if the cache has any. */
-    static Shape ofEntries(Store store) {
-      return store.tagged ? KEYS_WITH_TWO_ARGUMENTS : KEYS_WITH_ONE_ARGUMENT;
-    }
   }
 
   /** One key's part. Its first argument is either an entry or given bytes. */
@@ -41,10 +36,11 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     final Key key;
     final char action;
     final @Nullable Draft draft;
-    final long stamp;
+
     final Completion completion;
-    private final byte[] first;
+    final byte[] first;
     private final byte[] second;
+    long stamp;
     int replyBytes;
 
     private Item(
@@ -64,8 +60,8 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
       this.completion = completion;
     }
 
-    Item(Key key, char action, Draft draft, long stamp, Completion completion) {
-      this(key, action, draft, stamp, draft.payload, draft.tags, completion);
+    Item(Key key, char action, Draft draft, long stamp, byte[] second, Completion completion) {
+      this(key, action, draft, stamp, draft.payload, second, completion);
     }
 
     Item(Key key, char action, byte[] first, byte[] second, Completion completion) {
@@ -124,7 +120,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
       }
     }
     Command command = store.script(script, partition, keys, actions, capacity(batch), session);
-    long now = store.clientTellsTime(session) ? session.earliestNow() : Entry.UNDATED;
+    long now = store.isPlain() && session.knowsTime() ? session.earliestNow() : Entry.UNDATED;
     for (Item item : batch) {
       if (item.draft != null) {
         // The script works out the times of an absolute deadline and of a new one.
@@ -148,7 +144,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
           64
               + store.keyspace.prefix(0).length
               + item.key.id.length
-              + item.first.length
+              + Math.min(item.first.length, Command.LARGE)
               + item.second.length;
     }
     return capacity;
@@ -159,11 +155,12 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     if (!(reply.get(index + 1) instanceof Entry entry)) {
       item.completion.done(
           new Completion.Outcome(
-              (int) reply.number(index + 1), null, reply.number(0), item.sentAt()));
+              (int) reply.number(index + 1), null, reply.number(0), item.sentAt(), item.stamp));
     } else if (entry.kind() == Entry.Kind.FOREIGN) {
       item.failed(Failures.ofReply(new String(entry.payload, UTF_8)));
     } else {
-      item.completion.done(new Completion.Outcome(0, entry, reply.number(0), item.sentAt()));
+      item.completion.done(
+          new Completion.Outcome(0, entry, reply.number(0), item.sentAt(), item.stamp));
     }
   }
 }

@@ -13,6 +13,8 @@ import java.util.stream.Stream;
 /** The Lua scripts, each put together from the shared fragments that it uses and its own file. */
 final class Scripts {
   static final Script PUT = join(Stream.of("put"));
+  static final Script TRACKED_READ = new Script(read("tracked-read"));
+  static final Script PUT_TTLS = join(Stream.of("put-ttls"));
   static final Script WRITE = changingEntries("write");
   static final Script ACQUIRE = changingEntries("acquire");
   static final Script COMMIT = changingEntries("commit");

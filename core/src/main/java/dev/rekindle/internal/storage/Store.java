@@ -73,16 +73,19 @@ public final class Store {
   }
 
   /**
-   * Returns whether entries are sent with the client's lower bound on Redis's time, which saves a
-   * script the copy of every value. Indexed entries always get Redis's own time.
+   * Returns whether the cache has no index. Its entries can then be dated by the client's lower
+   * bound on Redis's time, and given their TTL by the client, which saves a script the copy of
+   * every value.
    */
-  boolean clientTellsTime(Session session) {
-    return tiers.isEmpty() && session.knowsTime();
+  boolean isPlain() {
+    return ownKeyNames.isEmpty();
   }
 
-  /** Returns the native TTL of a value that is not indexed, or zero for none. */
+  /** Returns the native TTL of a plain cache's entry, or zero for none. */
   long nativeTtl(Draft draft) {
-    return draft.lifetime == Lifetimes.FOREVER ? 0 : draft.lifetime + retention;
+    return draft.lifetime == Lifetimes.FOREVER
+        ? 0
+        : draft.lifetime + (draft.kind == 'V' ? retention : 0);
   }
 
   /** Returns the time after which a script that is sent now must not run. */

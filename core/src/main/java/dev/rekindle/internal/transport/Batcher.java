@@ -17,7 +17,7 @@ public abstract class Batcher<O extends Operation> {
 
   private static final int BATCH_BYTES = 256 << 10;
   private static final int WINDOW_BATCHES = 8;
-  private static final int WINDOW_BYTES = 1 << 20;
+  private static final int WINDOW_BYTES = 5 << 19;
 
   private final Router router;
   private final boolean tracked;

@@ -1,26 +1,38 @@
 package dev.rekindle.internal.transport;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.protocol.ProtocolKeyword;
+import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A command whose arguments are encoded as they are added, so that a batch is one buffer. */
 public final class Command {
+  /** An argument's tail of this size or more is not copied until it goes into Netty's buffer. */
+  public static final int LARGE = 4096;
+
   private static final byte[] NONE = {};
 
-  final CommandType type;
+  /** Bytes that belong at an offset of the encoded arguments. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Insert(int offset, byte[] bytes) {}
+
+  final ProtocolKeyword type;
   final @Nullable Script script;
   Function<ByteBuffer, Object> reader = Reply::copy;
-  byte[] encoded;
-  int length;
+  @Nullable Command before;
   int count;
+  private List<Insert> inserts = List.of();
+  private byte[] encoded;
+  private int length;
 
-  private Command(CommandType type, @Nullable Script script, int capacity) {
+  Command(ProtocolKeyword type, @Nullable Script script, int capacity) {
     this.type = type;
     this.script = script;
     this.encoded = new byte[capacity];
@@ -38,8 +50,18 @@ public final class Command {
     return new Command(CommandType.MGET, null, capacity);
   }
 
+  public static Command mset(int capacity) {
+    return new Command(CommandType.MSET, null, capacity);
+  }
+
   public static Command script(Script script, int keys, int capacity) {
     return new Command(CommandType.EVALSHA, script, capacity).add(keys);
+  }
+
+  /** Makes this the second half of a transaction. The reply holds those of both commands. */
+  public Command atomicallyAfter(Command first) {
+    before = first;
+    return this;
   }
 
   /**
@@ -51,7 +73,7 @@ public final class Command {
   }
 
   public Command add(long number) {
-    return add(Long.toString(number).getBytes(US_ASCII));
+    return add(Long.toString(number));
   }
 
   public Command add(String text) {
@@ -59,38 +81,61 @@ public final class Command {
   }
 
   public Command add(byte[] bytes) {
-    return add(bytes, NONE);
+    return add(NONE, bytes);
   }
 
   /** Adds one argument made of two parts. */
   public Command add(byte[] head, byte[] tail) {
-    int size = head.length + tail.length;
-    if (encoded.length - length < size + 16) {
+    boolean large = tail.length >= LARGE;
+    int room = head.length + (large ? 0 : tail.length) + 16;
+    if (encoded.length - length < room) {
       encoded =
           Arrays.copyOf(
-              encoded, Math.max(length + size + 512, encoded.length + encoded.length / 2));
+              encoded, Math.max(length + room + 512, encoded.length + encoded.length / 2));
     }
-    byte[] out = encoded;
-    int at = length;
-    out[at++] = '$';
-    for (int rest = size; rest >= 10; rest /= 10) {
-      at++;
+    encoded[length++] = '$';
+    appendDigits(head.length + tail.length);
+    endLine();
+    append(head);
+    if (large) {
+      inserts = inserts.isEmpty() ? new ArrayList<>() : inserts;
+      inserts.add(new Insert(length, tail));
+    } else {
+      append(tail);
     }
-    int digit = at++;
-    int rest = size;
-    do {
-      out[digit--] = (byte) ('0' + rest % 10);
-      rest /= 10;
-    } while (rest > 0);
-    out[at++] = '\r';
-    out[at++] = '\n';
-    System.arraycopy(head, 0, out, at, head.length);
-    System.arraycopy(tail, 0, out, at + head.length, tail.length);
-    at += size;
-    out[at++] = '\r';
-    out[at++] = '\n';
-    length = at;
+    endLine();
     count++;
     return this;
+  }
+
+  private void appendDigits(int number) {
+    if (number >= 10) {
+      appendDigits(number / 10);
+    }
+    encoded[length++] = (byte) ('0' + number % 10);
+  }
+
+  private void append(byte[] bytes) {
+    System.arraycopy(bytes, 0, encoded, length, bytes.length);
+    length += bytes.length;
+  }
+
+  private void endLine() {
+    encoded[length++] = '\r';
+    encoded[length++] = '\n';
+  }
+
+  void writeTo(ByteBuf buffer) {
+    int size = length;
+    for (Insert insert : inserts) {
+      size += insert.bytes.length;
+    }
+    buffer.ensureWritable(size);
+    int from = 0;
+    for (Insert insert : inserts) {
+      buffer.writeBytes(encoded, from, insert.offset - from).writeBytes(insert.bytes);
+      from = insert.offset;
+    }
+    buffer.writeBytes(encoded, from, length - from);
   }
 }

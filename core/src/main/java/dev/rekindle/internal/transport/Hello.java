@@ -7,7 +7,7 @@ import reactor.core.publisher.Mono;
  * What a server says of itself. {@code HELLO} needs no ACL right, unlike {@code ROLE} and {@code
  * INFO}.
  */
-record Hello(String mode, boolean primary) {
+record Hello(String mode, boolean primary, String version) {
 
   static Mono<Hello> ask(Link link) {
     return link.call(Command.of("HELLO", "3"))
@@ -17,7 +17,8 @@ record Hello(String mode, boolean primary) {
               if (version.matches("([0-5]|6\\.[01])\\..*")) {
                 throw Failures.tooOld("found " + version);
               }
-              return new Hello(reply.field("mode"), !reply.field("role").equals("replica"));
+              return new Hello(
+                  reply.field("mode"), !reply.field("role").equals("replica"), version);
             });
   }
 

@@ -10,6 +10,7 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.CommandOutput;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
+import io.lettuce.core.protocol.ProtocolKeyword;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -101,12 +102,24 @@ final class Link {
       callback.failed(Failures.again(broken));
       return;
     }
-    CommandType type = command.type;
+    if (command.before == null) {
+      dispatch(command, command.script != null && loadedScripts.add(command.script), callback);
+      return;
+    }
+    Transaction transaction = new Transaction(2, callback);
+    dispatch(new Command(Transaction.MULTI, null, 0), false, transaction);
+    dispatch(command.before, false, transaction);
+    // With its source, because a missing script would not undo the command before it.
+    dispatch(command, true, transaction);
+    dispatch(new Command(Transaction.EXEC, null, 0), false, transaction);
+  }
+
+  private void dispatch(Command command, boolean withSource, Callback callback) {
+    ProtocolKeyword type = command.type;
     Arguments arguments = new Arguments(command);
     if (command.script != null) {
-      boolean first = loadedScripts.add(command.script);
-      type = first ? CommandType.EVAL : type;
-      arguments.add(first ? command.script.source : command.script.digest);
+      type = withSource ? CommandType.EVAL : type;
+      arguments.add(withSource ? command.script.source : command.script.digest);
     }
     wasIdle |= outstanding.isEmpty();
     Exchange exchange = new Exchange(callback);
@@ -274,7 +287,7 @@ final class Link {
     @Override
     public void encode(ByteBuf buffer) {
       super.encode(buffer);
-      buffer.writeBytes(command.encoded, 0, command.length);
+      command.writeTo(buffer);
     }
   }
 

@@ -36,6 +36,7 @@ public final class Session {
   private Disposable heartbeat = Disposables.disposed();
   private long heartbeats;
   private boolean ended;
+  private boolean redis6;
 
   private volatile long trustedUntil;
 
@@ -90,7 +91,11 @@ public final class Session {
         () -> {
           long sent = System.nanoTime();
           return Hello.ask(tracked)
-              .doOnNext(hello -> hello.requirePrimary(tracked))
+              .doOnNext(
+                  hello -> {
+                    hello.requirePrimary(tracked);
+                    redis6 = hello.version().startsWith("6.");
+                  })
               .then(sampleClock())
               .then(Mono.fromRunnable(() -> trustedUntil = sent + TRUST_NANOS));
         });
@@ -185,6 +190,11 @@ public final class Session {
 
   public boolean isTracking() {
     return trackingFailure == null;
+  }
+
+  /** Returns whether the server may write a push into the middle of a reply. */
+  public boolean interleavesPushes() {
+    return redis6 && isTracking();
   }
 
   public void requireTracking() {

@@ -1,21 +1,23 @@
 -- Takes the lease on each key, unless it holds something that the caller can use or must wait for.
 --
--- Argument per key: the lease's token, optionally followed by the stamp of an entry that is no answer.
+-- Arguments: the token of all these leases; and per key the stamp of an entry that is no answer, or zeros.
 -- Actions:  M for a miss
 --           W for a miss that has waited for another's load, and so accepts an empty result
 --           R for a refresh, which also honours a back-off
 -- Reply:    now, then per key 1 (leased), 2 (leased, and the entry to replace is still there), what the
 --           key holds, or an error's text.
 
-local leaseHead, leaseTail, leaseTtl = writtenNow .. 'L', pack('>I6I2', leaseTime, 0), integer(leaseTime)
+local token, leaseTtl = ARGV[4], integer(leaseTime)
+local bareLease = header(now, 'L', token, leaseTime, 0)
 
-local function lock(key, token)
-  local reply = try('SET', key, leaseHead .. token .. leaseTail, 'NX', 'PX', leaseTtl)
-  if reply and not reply.err and tagged then link(idOf(key), now + longestLoad, '') end
-  return reply and (reply.err or 1)
+local function lock(key)
+  local reply = try('SET', key, bareLease, 'NX', 'PX', leaseTtl)
+  if not reply then return nil end
+  if tagged and not reply.err then link(idOf(key), now + longestLoad, '') end
+  return reply.err or 1
 end
 
-local function contend(key, token, replace, action)
+local function contend(key, replace, action)
   local raw = read(key)
   local entry, guard = occupant(raw)
   if entry and entry.deadline > now and (entry.kind ~= 'E' or action == 'W') then
@@ -29,7 +31,7 @@ local function contend(key, token, replace, action)
   local record = carry and tagged and recordOf(idOf(key))
   if not carry or (tagged and not record) then
     delete(key, entry)
-    return lock(key, token)
+    return lock(key)
   end
   -- The lease goes in front of the entry, which others can still read. It counts failed refreshes.
   local lease = header(now, 'L', token, leaseTime, guard and guard.version or 0)
@@ -42,9 +44,7 @@ end
 
 local reply = {now}
 for i = 1, count do
-  local key, stamps = KEYS[i], ARGV[3 + i]
-  local token = #stamps == 8 and stamps or sub(stamps, 1, 8)
-  reply[i + 1] = lock(key, token) or contend(key, token, sub(stamps, 9), sub(actions, i, i))
+  reply[i + 1] = lock(KEYS[i]) or contend(KEYS[i], sub(ARGV[5], 8 * i - 7, 8 * i), sub(actions, i, i))
 end
 
 if tagged then

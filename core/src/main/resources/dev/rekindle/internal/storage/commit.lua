@@ -1,6 +1,7 @@
 -- Stores the results of loads and refreshes, each only if its lease is still in the key.
 --
--- Arguments per key: a body, stamped with the lease's token, and tags if the cache has them.
+-- Arguments per key: a body, stamped with the lease's token, and its tags; or, for a cache without
+--                    indexes, its native TTL.
 -- Reply:    now, then per key 1 (stored), 0 (overtaken), or an error's text.
 
 -- Without its record, the lease may have missed an invalidation: the index was evicted.
@@ -14,13 +15,14 @@ local function voidedByTag(key, tags)
 end
 
 local held = call('MGET', unpack(KEYS, 1, count))
-local reply, stride = {now}, tagged and 2 or 1
+local reply, plain = {now}, tierCount == 0 and not tagged
 for i = 1, count do
-  local key, raw, at = KEYS[i], held[i], 4 + (i - 1) * stride
-  local body, tags, outcome = dated(ARGV[at]), tagged and ARGV[at + 1], 0
+  local key, raw, body, extra, outcome = KEYS[i], held[i], dated(ARGV[2 + 2 * i]), ARGV[3 + 2 * i], 0
   if isLease(raw, sub(body, 9, 16)) then
-    if not (tagged and voidedByTag(key, tags)) then
-      outcome = store(key, body, tags, tierCount > 0 and occupant(raw))
+    if plain then
+      outcome = set(key, body, extra)
+    elseif not (tagged and voidedByTag(key, extra)) then
+      outcome = store(key, body, extra, tierCount > 0 and occupant(raw))
     end
     if outcome ~= 1 then release(key, raw, '') end
   end

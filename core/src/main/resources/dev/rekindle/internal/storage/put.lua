@@ -1,4 +1,4 @@
--- Applies a batch that holds nothing but puts, for a cache without indexes. It is write.lua's P with
+-- Applies a small batch that holds nothing but puts, for a cache without indexes. It is write.lua's P with
 -- all that Lua need not do done by the client, at half the cost to Redis.
 --
 -- KEYS     the entries
@@ -6,6 +6,7 @@
 -- Arguments per key: the whole entry, and its native TTL or 0 for none.
 -- Reply:    now.
 
+if late then return late end
 local keys, args = KEYS, ARGV
 for i = 1, #keys do
   local ttl = args[2 * i + 1]

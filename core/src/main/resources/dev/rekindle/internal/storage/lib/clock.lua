@@ -1,5 +1,5 @@
--- Begins every script: Redis's time, and the refusal of a command that was stuck in a dead connection,
--- which must not land on top of later writes.
+-- Begins every script: Redis's time, and the reply that refuses a command which was stuck in a dead
+-- connection, so that it cannot land on top of later writes.
 --
 -- ARGV[1]  the time after which the client has given up on this call
 
@@ -8,6 +8,4 @@ local time = call('TIME')
 local micros = time[1] * 1000000 + time[2]
 local now = math.floor(micros / 1000)
 
-if now > tonumber(ARGV[1]) then
-  return redis.error_reply('TRYAGAIN the command arrived after its timeout')
-end
+local late = now > tonumber(ARGV[1]) and redis.error_reply('TRYAGAIN the command arrived after its timeout')

@@ -6,6 +6,8 @@
 -- ARGV[3]  one letter per item, naming its action
 -- ARGV[4]  and on: the items' arguments
 
+if late then return late end
+
 local KEYS, ARGV, try = KEYS, ARGV, redis.pcall
 local byte, sub, format, pack, unpackBytes = string.byte, string.sub, string.format, struct.pack, struct.unpack
 

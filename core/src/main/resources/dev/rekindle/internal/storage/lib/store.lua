@@ -1,21 +1,22 @@
 -- The two ways in which an entry changes, each with its indexes.
 
--- Stores an entry over the old one. Returns 1, or the error if Redis refuses, with nothing changed:
--- SET comes first, because at maxmemory Redis refuses only a script's first write.
+-- Returns 1, or the error if Redis refuses. A TTL of '0' is none.
+local function set(key, raw, ttl)
+  if ttl == '0' then return try('SET', key, raw).err or 1 end
+  return try('SET', key, raw, 'PX', ttl).err or 1
+end
+
+-- Stores an entry over the old one. If Redis refuses, nothing has changed: SET comes first, because at
+-- maxmemory Redis refuses only a script's first write.
 local function store(key, raw, tags, old)
   local written, kind, lifetime = unpackBytes('>xI6c1xxxxxxxxI6', raw)
   local tier, ttl = nil, lifetime
   if kind == 'V' then
-    tier = tierCount > 0 and tierOf(lifetime)
+    tier = tierOf(lifetime)
     ttl = nativeTtl(lifetime, tier)
   end
-  local reply
-  if ttl then
-    reply = try('SET', key, raw, 'PX', format('%d', ttl))
-  else
-    reply = try('SET', key, raw)
-  end
-  if reply.err then return reply.err end
+  local outcome = set(key, raw, ttl and integer(ttl) or '0')
+  if outcome ~= 1 then return outcome end
   if old then displaced(key, old) end
   if tier then file(tier, key, written + lifetime) end
   if tagged and tags then link(idOf(key), now + (ttl or lifetime), tags) end

@@ -1,0 +1,16 @@
+-- Follows the MSET of a large batch of puts in one transaction, so that the values never pass through
+-- Lua, which copies and hashes every byte. If the client has given up, the puts become invalidations.
+--
+-- KEYS     the entries
+-- Argument per key: its native TTL, or 0 for none.
+-- Reply:    now.
+
+if late then
+  call('UNLINK', unpack(KEYS))
+  return late
+end
+local keys, args = KEYS, ARGV
+for i = 1, #keys do
+  if args[i + 1] ~= '0' then call('PEXPIRE', keys[i], args[i + 1]) end
+end
+return now
