@@ -90,22 +90,25 @@ class BulkTest extends OnOneServer {
   }
 
   @Behaviour
-  void keysWhoseRemoteLoadFailedGoToOneFurtherLoaderCall() {
+  void keysWhoseRemoteLoadFailedAreTakenOverOnceEach() {
     SharedCache cache = fleet.cache();
     ManualLoader<Set<String>, Map<String, String>> remote = new ManualLoader<>();
     CompletableFuture<Map<String, String>> doomed =
         cache.there().getAll(keys(50), remote).toFuture();
     remote.call(1);
+    Queue<String> loaded = new ConcurrentLinkedQueue<>();
     CompletableFuture<Map<String, String>> all =
-        cache.here().getAll(keys(51), Loaders::loadAll).toFuture();
+        cache
+            .here()
+            .getAll(keys(51), keys -> Loaders.loadAll(keys).doOnNext(map -> loaded.addAll(keys)))
+            .toFuture();
     cache.awaitValue("k50", "value of k50");
 
     remote.call(1).fail(new IOException());
 
     assertThat(failureOf(doomed)).isInstanceOf(IOException.class);
     assertThat(await(all)).isEqualTo(values(keys(51)));
-    // Pushes may arrive in more than one read, but not in a read for each key.
-    assertThat(cache.here().stats().loads()).isBetween(2L, 10L);
+    assertThat(loaded).containsExactlyInAnyOrderElementsOf(keys(51));
   }
 
   @Behaviour

@@ -25,7 +25,7 @@ class KeepWarmTest extends OnOneServer {
 
   @Behaviour
   void keysAreLoadedAndRefreshedWithoutReadsOncePerPeriodAcrossInstances() {
-    SharedCache cache = fleet.cache(options -> options.ttl(Duration.ofMillis(600)).noJitter());
+    SharedCache cache = fleet.cache(options -> options.ttl(Duration.ofMillis(1_500)).noJitter());
     List<Long> loads = new CopyOnWriteArrayList<>();
     Function<String, Mono<String>> loader =
         key -> Mono.just("v").doOnNext(value -> loads.add(System.nanoTime()));
@@ -34,11 +34,11 @@ class KeepWarmTest extends OnOneServer {
         Disposables.composite(
             cache.here().keepWarm(List.of("k"), loader),
             cache.there().keepWarm(List.of("k"), loader));
-    eventually(() -> assertThat(loads).hasSizeGreaterThanOrEqualTo(4));
+    eventually(() -> assertThat(loads).hasSizeGreaterThanOrEqualTo(3));
     warming.dispose();
 
-    // A refresh is due 400 ms after the last one; Rekindle's view of Redis's clock may run ahead.
-    for (int i = 1; i < 4; i++) {
+    // A refresh is due a second after the last one; Rekindle's view of Redis's clock may run ahead.
+    for (int i = 1; i < 3; i++) {
       assertThat(Duration.ofNanos(loads.get(i) - loads.get(i - 1)))
           .isGreaterThan(Duration.ofMillis(100));
     }

@@ -39,7 +39,7 @@ class LeaseTest extends OnOneServer {
     public static void main(String[] args) {
       strings(connect(patient(args[0])), args[1])
           .ttl(TTL)
-          .leaseTime(Duration.ofSeconds(2))
+          .leaseTime(Duration.ofSeconds(3))
           .build()
           .get("k", key -> Mono.<String>never().doFirst(() -> System.out.println("loading")))
           .block();

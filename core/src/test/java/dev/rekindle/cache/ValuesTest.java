@@ -13,6 +13,8 @@ import static dev.rekindle.contract.Waits.failureOf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.rekindle.CacheStats;
 import dev.rekindle.Codec;
@@ -64,6 +66,15 @@ class ValuesTest extends OnOneServer {
   record After(String name, int stock) {}
 
   record Renamed(String title) {}
+
+  @JsonInclude(JsonInclude.Include.NON_NULL)
+  record Sparse(String name, @JsonIgnore String scratch) {}
+
+  record Derived(List<String> items) {
+    public boolean isEmpty() {
+      return items.isEmpty();
+    }
+  }
 
   @JsonTypeInfo(use = JsonTypeInfo.Id.NAME)
   sealed interface Shape {}
@@ -312,5 +323,12 @@ class ValuesTest extends OnOneServer {
       assertThat(await(cache.get("k", loading("v")))).isEqualTo("v");
       assertThat(await(cache.remove("removed"))).isNull();
     }
+  }
+
+  @Behaviour
+  void recordsWithNullOmittedOrDerivedPropertiesAreStillHits() {
+    assertSurvives(Codec.of(Before.class), new Before(null));
+    assertSurvives(Codec.of(Sparse.class), new Sparse(null, null));
+    assertSurvives(Codec.of(Derived.class), new Derived(List.of()));
   }
 }
