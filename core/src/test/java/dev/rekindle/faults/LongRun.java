@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -18,7 +19,8 @@ class LongRun {
   private static final List<Topology> TOPOLOGIES = List.of(Topology.values());
 
   @Test
-  void thePromisesHoldThroughALongRun(@TempDir Path directory) throws IOException {
+  void thePromisesHoldThroughALongRun(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path directory)
+      throws IOException {
     long operations = Long.getLong("rekindle.faults.operations", 10_000_000);
     long faults = Long.getLong("rekindle.faults.count", 200);
     Verdict total = new Verdict();

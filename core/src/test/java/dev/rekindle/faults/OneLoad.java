@@ -13,8 +13,8 @@ record OneLoad(Timeline timeline, Verdict verdict) {
     for (Op op : key) {
       if (op.isWrite()) {
         interference.add(op.start(), timeline.settled(op));
-      } else if (op.isRead() && op.outcome() == Outcome.CANCELLED) {
-        // The last caller to cancel frees the lease.
+      } else if (op.isRead() && !op.ok() && op.outcome() != Outcome.UNFINISHED) {
+        // The last caller to leave frees the lease, and a getAll that fails leaves all its keys.
         interference.add(op.start(), op.end());
       }
     }

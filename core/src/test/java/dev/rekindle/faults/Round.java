@@ -56,7 +56,9 @@ record Round(Topology topology, long seed, int faults, List<Path> overrides) {
     long clockError = Duration.between(origin, origin(history)).abs().plusMillis(3).toNanos();
     Timeline timeline = new Timeline(history.read(), clockError);
     Checker.check(timeline, verdict);
-    Files.delete(file);
+    if (verdict.broken().isEmpty()) {
+      Files.delete(file);
+    }
     return verdict;
   }
 
