@@ -29,21 +29,14 @@ final class Batches {
           AtomicReference<Mono<R>> end = new AtomicReference<>(Mono.empty());
           // Holds back the first tick until a synchronous source has delivered what it has.
           Sinks.Empty<Boolean> subscribed = Sinks.empty();
+          Flux<R> nextBatch =
+              subscribed.asMono().thenMany(Flux.defer(() -> mapper.apply(take(waiting, maxBatch))));
           source
               .map(waiting::add)
               .doOnError(error -> end.set(Mono.error(error)))
               .onErrorComplete()
-              .startWith(false)
               .concatMap(
-                  isElement -> {
-                    if (!isElement) {
-                      return subscribed.asMono().then(Mono.<R>empty());
-                    }
-                    return waiting.isEmpty()
-                        ? Flux.<R>empty()
-                        : mapper.apply(take(waiting, maxBatch));
-                  },
-                  READ_AHEAD * maxBatch)
+                  tick -> waiting.isEmpty() ? Flux.<R>empty() : nextBatch, READ_AHEAD * maxBatch)
               .concatWith(Mono.defer(end::get))
               .subscribe(subscriber);
           subscribed.emitEmpty(Sinks.EmitFailureHandler.FAIL_FAST);

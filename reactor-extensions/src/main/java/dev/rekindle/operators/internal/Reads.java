@@ -15,11 +15,14 @@ public final class Reads {
   private Reads() {}
 
   public static <K, V> Mono<V> get(ReactiveCache<K, V> cache, K key, Mono<V> source) {
-    return Mono.deferContextual(
-        context ->
-            Transactions.isActive(context)
-                ? peek(cache, key, context).switchIfEmpty(source)
-                : cache.get(key, ignored -> source));
+    return Mono.deferContextual(context -> get(cache, key, ignored -> source, context));
+  }
+
+  public static <K, V> Mono<V> get(
+      ReactiveCache<K, V> cache, K key, Function<K, Mono<V>> loader, ContextView context) {
+    return Transactions.isActive(context)
+        ? peek(cache, key, context).switchIfEmpty(Mono.defer(() -> loader.apply(key)))
+        : cache.get(key, loader);
   }
 
   /** Reads without loading. */

@@ -2,6 +2,7 @@ package dev.rekindle.operators.internal;
 
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.reactivestreams.Subscription;
 import org.slf4j.Logger;
@@ -65,9 +66,19 @@ public final class SourceWrites {
     return Flux.deferContextual(
         context -> {
           Runnable abandon = () -> onAbandon.contextWrite(context).subscribe();
-          return Transactions.isActive(context)
-              ? whole.doOnCancel(abandon)
-              : Flux.create(sink -> whole.subscribe(new Relay<>(sink, abandon)));
+          if (!Transactions.isActive(context)) {
+            return Flux.create(sink -> whole.subscribe(new Relay<>(sink, abandon)));
+          }
+          // Some operators cancel a source that has already finished.
+          AtomicBoolean ended = new AtomicBoolean();
+          return whole
+              .doOnTerminate(() -> ended.set(true))
+              .doOnCancel(
+                  () -> {
+                    if (!ended.getAndSet(true)) {
+                      abandon.run();
+                    }
+                  });
         });
   }
 

@@ -1,5 +1,7 @@
 package dev.rekindle.operators.internal;
 
+import org.jspecify.annotations.Nullable;
+import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /** The subscriber's transaction, if any. Touches Spring's classes only where they exist. */
@@ -10,17 +12,36 @@ public final class Transactions {
   private Transactions() {}
 
   public static boolean isActive(ContextView context) {
-    return SPRING && SpringTransaction.isActive(context);
+    return SPRING
+        && !context.isEmpty()
+        && (context.hasKey(PendingUpdates.class) || ReactiveTransactions.isActive(context));
+  }
+
+  /** Makes the current thread's transaction, or its lack of one, known to a subscription. */
+  public static Context withThatOfThisThread(Context context) {
+    PendingUpdates pending = SPRING ? ThreadTransactions.pending() : null;
+    return pending == null
+        ? context.delete(PendingUpdates.class)
+        : context.put(PendingUpdates.class, pending);
   }
 
   /** Returns whether the transaction holds an update for this cache, which is thus out of date. */
   static boolean holdsUpdate(ContextView context, String cacheName) {
-    return isActive(context) && SpringTransaction.holdsUpdate(context, cacheName);
+    PendingUpdates pending = pending(context);
+    return pending != null && pending.holds(cacheName);
   }
 
   /** Leaves an update for after the commit, and returns whether there is one to wait for. */
   static boolean postpone(ContextView context, CacheUpdate update) {
-    return isActive(context) && SpringTransaction.postpone(context, update);
+    PendingUpdates pending = pending(context);
+    return pending != null && pending.add(update);
+  }
+
+  private static @Nullable PendingUpdates pending(ContextView context) {
+    if (context.hasKey(PendingUpdates.class)) {
+      return context.get(PendingUpdates.class);
+    }
+    return isActive(context) ? ReactiveTransactions.pending(context) : null;
   }
 
   private static boolean isPresent(String className) {

@@ -1,0 +1,99 @@
+package dev.rekindle.micrometer;
+
+import dev.rekindle.CacheStats;
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryStats;
+import dev.rekindle.ReactiveCache;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** The meters of one cache. */
+final class CacheMeters {
+  private static final Duration SAMPLE_PERIOD = Duration.ofSeconds(5);
+
+  private final ReactiveCache<?, ?> cache;
+  private final MeterRegistry registry;
+  private final Tags tags;
+  private volatile Optional<ExpiryStats> sample = Optional.empty();
+
+  CacheMeters(ReactiveCache<?, ?> cache, MeterRegistry registry) {
+    this.cache = cache;
+    this.registry = registry;
+    // The keys that Spring Boot gives cache meters: Prometheus wants one set of keys per name.
+    this.tags = Tags.of("cache", cache.name(), "name", cache.name(), "cache.manager", "rekindle");
+  }
+
+  /** Registers the meters, and returns the sampling that keeps them current while subscribed to. */
+  Mono<Void> register() {
+    count("cache.gets", "Reads", CacheStats::hits, "result", "hit");
+    count("cache.gets", "Reads", CacheStats::misses, "result", "miss");
+    count("cache.puts", "Values put", CacheStats::puts);
+    count("cache.removals", "Keys invalidated or removed", CacheStats::invalidations);
+    count("cache.load", "Loader calls", CacheStats::loads, "result", "success");
+    count("cache.load", "Loader calls", CacheStats::loadFailures, "result", "failure");
+    time("cache.load.duration", "Time in loaders", () -> cache.stats().totalLoadTime().toMillis());
+    count("rekindle.near.hits", "Hits answered in the JVM", CacheStats::nearHits);
+    count("rekindle.coalesced", "Misses that joined a local load", CacheStats::coalesced);
+    count("rekindle.lease.waits", "Waits for another instance's load", CacheStats::leaseWaits);
+    count("rekindle.commits.refused", "Loads that were overtaken", CacheStats::refusedCommits);
+    count("rekindle.refreshes", "Background refreshes", CacheStats::refreshes);
+    count("rekindle.stale.answers", "Values served past their deadline", CacheStats::staleAnswers);
+    count("rekindle.unreadable", "Foreign or undecodable entries met", CacheStats::unreadable);
+    count("rekindle.fallbacks", "Reads answered without Redis", CacheStats::fallbacks);
+    return cache instanceof ExpiringCache<?, ?> expiring ? registerExpiry(expiring) : Mono.empty();
+  }
+
+  private Mono<Void> registerExpiry(ExpiringCache<?, ?> expiring) {
+    count("rekindle.expiry.events", "Expiry events delivered", CacheStats::expirations);
+    time(
+        "rekindle.expiry.lag",
+        "How late the latest event was",
+        () -> cache.stats().sweepLag().toMillis());
+    time(
+        "rekindle.expiry.oldest",
+        "How long the oldest unclaimed event has been due",
+        sampled(stats -> (double) stats.oldestDueAge().toMillis()));
+    gauge("rekindle.expiry.backlog", "Due events that nobody holds", ExpiryStats::backlog);
+    gauge("rekindle.expiry.pending", "Events held or awaiting a retry", ExpiryStats::pending);
+    gauge("rekindle.expiry.dead.letters", "Parked events", ExpiryStats::deadLetters);
+    return Flux.interval(Duration.ZERO, SAMPLE_PERIOD)
+        .onBackpressureDrop()
+        .concatMap(
+            tick -> expiring.expiryStats().singleOptional().onErrorReturn(Optional.empty()), 0)
+        .doOnNext(stats -> sample = stats)
+        .then();
+  }
+
+  /** An unknown backlog must not look like an empty one. */
+  private Supplier<Number> sampled(ToDoubleFunction<ExpiryStats> figure) {
+    return () -> sample.map(figure::applyAsDouble).orElse(Double.NaN);
+  }
+
+  private void count(String name, String text, ToDoubleFunction<CacheStats> figure, String... tag) {
+    FunctionCounter.builder(name, cache, counted -> figure.applyAsDouble(counted.stats()))
+        .description(text)
+        .tags(tags.and(tag))
+        .register(registry);
+  }
+
+  private void gauge(String name, String text, ToDoubleFunction<ExpiryStats> figure) {
+    Gauge.builder(name, sampled(figure)).description(text).tags(tags).register(registry);
+  }
+
+  private void time(String name, String text, Supplier<Number> millis) {
+    TimeGauge.builder(name, millis, TimeUnit.MILLISECONDS)
+        .description(text)
+        .tags(tags)
+        .register(registry);
+  }
+}

@@ -1,0 +1,44 @@
+package dev.rekindle.operators.internal;
+
+import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/** Ties pending updates to Spring's thread-bound transactions, for blocking methods. */
+final class ThreadTransactions {
+  private ThreadTransactions() {}
+
+  /** Returns null unless this thread is in a transaction that can write. */
+  static @Nullable PendingUpdates pending() {
+    if (!TransactionSynchronizationManager.isSynchronizationActive()
+        || !TransactionSynchronizationManager.isActualTransactionActive()
+        || TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+      return null;
+    }
+    for (var synchronization : TransactionSynchronizationManager.getSynchronizations()) {
+      if (synchronization instanceof Hook hook) {
+        return hook.pending();
+      }
+    }
+    Hook hook = new Hook(new PendingUpdates());
+    TransactionSynchronizationManager.registerSynchronization(hook);
+    return hook.pending();
+  }
+
+  private record Hook(PendingUpdates pending) implements TransactionSynchronization {
+    @Override
+    public int getOrder() {
+      return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public void afterCommit() {
+      afterCompletion(STATUS_COMMITTED);
+    }
+
+    @Override
+    public void afterCompletion(int status) {
+      pending.complete(status).block();
+    }
+  }
+}

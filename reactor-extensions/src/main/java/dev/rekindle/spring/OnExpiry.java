@@ -1,0 +1,45 @@
+package dev.rekindle.spring;
+
+import dev.rekindle.Expiration;
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.HandlerOptions;
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Makes a bean method the expiry handler of an {@link ExpiringCache} bean, as {@link
+ * ExpiringCache#onExpiry} does, from the context's start until its stop.
+ *
+ * <p>The method takes one {@link Expiration}. If it returns a {@code Mono} or another publisher, it
+ * is called on the cache's I/O thread and the event is acknowledged when that completes. If it
+ * returns {@code void}, it is called on Reactor's bounded elastic scheduler and may block.
+ *
+ * <p>The options are those of {@link HandlerOptions}, with its defaults where they are left empty.
+ * They may hold {@code ${...}} placeholders, and durations are written as in {@code 30s}.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.METHOD)
+public @interface OnExpiry {
+
+  /** The cache's name. */
+  String value();
+
+  /** The most events handled at a time. */
+  String concurrency() default "";
+
+  /** Deliveries before an event is parked as a dead letter. */
+  String maxAttempts() default "";
+
+  /** The wait after the first failure, doubled after each further one. */
+  String firstBackoff() default "";
+
+  /** The longest wait between attempts. */
+  String maxBackoff() default "";
+
+  /** How long one call may run before it counts as failed. */
+  String timeout() default "";
+}

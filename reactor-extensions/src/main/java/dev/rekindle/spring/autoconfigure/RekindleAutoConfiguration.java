@@ -1,0 +1,120 @@
+package dev.rekindle.spring.autoconfigure;
+
+import dev.rekindle.Rekindle;
+import dev.rekindle.micrometer.ObservedLoads;
+import dev.rekindle.micrometer.RekindleMetrics;
+import dev.rekindle.spring.RekindleCustomizer;
+import dev.rekindle.spring.RekindleProperties;
+import dev.rekindle.spring.TransactionalLoads;
+import dev.rekindle.spring.internal.aop.AdviceInstaller;
+import dev.rekindle.spring.internal.cache.ConfiguredCaches;
+import dev.rekindle.spring.internal.cache.RekindleCacheManager;
+import dev.rekindle.spring.internal.expiry.ExpiryHandlers;
+import io.micrometer.observation.ObservationRegistry;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.cache.CacheManager;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Condition;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+
+/**
+ * Sets up {@link Rekindle}, its cache manager, expiry handlers, meters and health indicator, on
+ * Spring Boot 3.5 and 4. Classes that moved between those are named only as text.
+ */
+@AutoConfiguration(
+    beforeName = {
+      "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration",
+      "org.springframework.boot.autoconfigure.cache.CacheAutoConfiguration"
+    })
+@ConditionalOnProperty(name = "rekindle.enabled", matchIfMissing = true)
+@EnableConfigurationProperties(RekindleProperties.class)
+@Import(HealthRegistrar.class)
+public final class RekindleAutoConfiguration {
+  RekindleAutoConfiguration() {}
+
+  @Bean
+  @ConditionalOnMissingBean
+  Rekindle rekindle(
+      RekindleProperties properties,
+      ApplicationContext context,
+      ObjectProvider<RekindleCustomizer> customizers) {
+    Rekindle.Builder builder = Rekindle.builder().loadInterceptor(new TransactionalLoads());
+    new ConnectionSettings(properties, context).applyTo(builder);
+    customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
+    return builder.connect();
+  }
+
+  @Bean
+  ConfiguredCaches rekindleCaches(
+      Rekindle rekindle, RekindleProperties properties, Environment environment) {
+    return new ConfiguredCaches(rekindle, properties, Binder.get(environment));
+  }
+
+  @Bean
+  @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheManager")
+  @Conditional(NoCacheType.class)
+  RekindleCacheManager cacheManager(
+      Rekindle rekindle, ConfiguredCaches caches, ListableBeanFactory beanFactory) {
+    return new RekindleCacheManager(rekindle, caches, beanFactory);
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static AdviceInstaller rekindleAdviceInstaller(BeanFactory beanFactory) {
+    return new AdviceInstaller(beanFactory);
+  }
+
+  @Bean
+  ExpiryHandlers rekindleExpiryHandlers(ConfigurableListableBeanFactory beanFactory) {
+    return new ExpiryHandlers(beanFactory);
+  }
+
+  @Bean
+  Startup rekindleStartup(ConfigurableListableBeanFactory beanFactory) {
+    return new Startup(beanFactory);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")
+  static class Meters {
+    @Bean
+    @ConditionalOnMissingBean
+    RekindleMetrics rekindleMetrics(Rekindle rekindle) {
+      return new RekindleMetrics(rekindle);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "io.micrometer.observation.ObservationRegistry")
+  static class Observations {
+    @Bean
+    RekindleCustomizer rekindleObservedLoads(ObjectProvider<ObservationRegistry> registry) {
+      return builder -> registry.ifUnique(it -> builder.loadInterceptor(new ObservedLoads(it)));
+    }
+  }
+
+  /** Any value of {@code spring.cache.type} asks for one of Boot's own cache managers. */
+  static class NoCacheType implements Condition {
+    @Override
+    public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
+      return context.getEnvironment().getProperty("spring.cache.type", "").isBlank();
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.rekindle.spring.autoconfigure;
+
+import dev.rekindle.ReactiveCache;
+import dev.rekindle.spring.internal.aop.AdviceInstaller;
+import dev.rekindle.spring.internal.cache.ConfiguredCaches;
+import dev.rekindle.spring.internal.cache.RekindleCacheManager;
+import dev.rekindle.spring.internal.expiry.ExpiryHandlers;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.scope.ScopedProxyUtils;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** Once the beans exist, reads their annotations, so that a mistake stops start-up. */
+final class Startup implements SmartInitializingSingleton {
+  private final ConfigurableListableBeanFactory beans;
+
+  Startup(ConfigurableListableBeanFactory beans) {
+    this.beans = beans;
+  }
+
+  @Override
+  public void afterSingletonsInstantiated() {
+    // Creates them even under lazy initialisation.
+    beans.getBeansOfType(ReactiveCache.class);
+    Map<String, Class<?>> classes = beanClasses();
+    beans.getBean(AdviceInstaller.class).start(List.copyOf(classes.values()));
+    classes.forEach(beans.getBean(ExpiryHandlers.class)::register);
+    ConfiguredCaches caches = beans.getBean(ConfiguredCaches.class);
+    // Under another cache manager, settings for annotated methods are rightly unused.
+    beans
+        .getBeanProvider(RekindleCacheManager.class)
+        .ifAvailable(
+            manager -> {
+              manager.buildAll();
+              caches.requireAllUsed();
+            });
+  }
+
+  private Map<String, Class<?>> beanClasses() {
+    Map<String, Class<?>> classes = new LinkedHashMap<>();
+    for (String name : beans.getBeanNamesForType(Object.class)) {
+      Class<?> type = AutoProxyUtils.determineTargetClass(beans, name);
+      if (type != null && !ScopedProxyUtils.isScopedTarget(name)) {
+        classes.put(name, ClassUtils.getUserClass(type));
+      }
+    }
+    return classes;
+  }
+}

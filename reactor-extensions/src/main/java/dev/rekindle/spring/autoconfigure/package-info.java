@@ -1,0 +1,5 @@
+/** Spring Boot auto-configuration. */
+@NullMarked
+package dev.rekindle.spring.autoconfigure;
+
+import org.jspecify.annotations.NullMarked;

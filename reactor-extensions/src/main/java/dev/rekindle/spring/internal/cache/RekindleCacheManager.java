@@ -1,0 +1,76 @@
+package dev.rekindle.spring.internal.cache;
+
+import dev.rekindle.Codec;
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.ReactiveCache;
+import dev.rekindle.Rekindle;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.cache.CacheManager;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Spring's view of the caches of one {@link Rekindle}. Makes a cache for any name asked for. */
+public final class RekindleCacheManager implements CacheManager {
+  private final ConfiguredCaches configured;
+  private final Supplier<Map<String, ReactiveCache<?, ?>>> beans;
+  private final Map<String, ReactiveCache<?, ?>> built = new ConcurrentHashMap<>();
+  private final Map<String, NamedCache> named = new ConcurrentHashMap<>();
+
+  public RekindleCacheManager(
+      Rekindle rekindle, ConfiguredCaches configured, ListableBeanFactory beanFactory) {
+    this.configured = configured;
+    this.beans = SingletonSupplier.of(() -> cacheBeans(beanFactory))::obtain;
+    rekindle.caches().subscribe(cache -> built.put(cache.name(), cache));
+    configured.announced().forEach(this::getCache);
+  }
+
+  private static Map<String, ReactiveCache<?, ?>> cacheBeans(ListableBeanFactory beanFactory) {
+    Map<String, ReactiveCache<?, ?>> byName = new ConcurrentHashMap<>();
+    beanFactory
+        .getBeanProvider(ReactiveCache.class)
+        .orderedStream()
+        .forEach(cache -> byName.putIfAbsent(cache.name(), cache));
+    return byName;
+  }
+
+  @Override
+  public NamedCache getCache(String name) {
+    return named.computeIfAbsent(name, key -> new NamedCache(key, this));
+  }
+
+  /** Leaves out expiring caches: whoever clears "all caches" means copies, not data. */
+  @Override
+  public Collection<String> getCacheNames() {
+    Set<String> names = new TreeSet<>(named.keySet());
+    names.addAll(built.keySet());
+    names.removeIf(name -> built.get(name) instanceof ExpiringCache);
+    return names;
+  }
+
+  /** Builds every cache that was asked for, so that bad settings show at start-up. */
+  public void buildAll() {
+    named.values().forEach(NamedCache::getNativeCache);
+  }
+
+  Optional<ReactiveCache<?, ?>> declared(String name) {
+    return Optional.ofNullable(beans.get().get(name));
+  }
+
+  Optional<ReactiveCache<?, ?>> built(String name) {
+    return Optional.ofNullable(built.get(name));
+  }
+
+  ReactiveCache<?, ?> build(String name, Codec<?> codec) {
+    if (built.get(name) instanceof ExpiringCache) {
+      throw new IllegalStateException(
+          "cache \"" + name + "\" has reliable expiry: declare it as a bean to use it from Spring");
+    }
+    return configured.forAnnotations(name, codec);
+  }
+}

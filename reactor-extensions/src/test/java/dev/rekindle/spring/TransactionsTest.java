@@ -1,0 +1,329 @@
+package dev.rekindle.spring;
+
+import static dev.rekindle.operators.CacheOperators.cached;
+import static dev.rekindle.operators.CacheOperators.enrich;
+import static dev.rekindle.operators.CacheOperators.invalidating;
+import static dev.rekindle.operators.CacheOperators.writeThrough;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.rekindle.ReactiveCache;
+import io.r2dbc.spi.ConnectionFactories;
+import io.r2dbc.spi.ConnectionFactory;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.cache.annotation.CacheConfig;
+import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.CachePut;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.r2dbc.connection.R2dbcTransactionManager;
+import org.springframework.r2dbc.core.DatabaseClient;
+import org.springframework.transaction.ReactiveTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.reactive.TransactionalOperator;
+import org.springframework.transaction.support.DefaultTransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
+import reactor.test.StepVerifier;
+
+/** Every way to read and write a cache, inside transactions on H2. */
+class TransactionsTest {
+  private static final ConnectionFactory H2 =
+      ConnectionFactories.get("r2dbc:h2:mem://sa@/names?options=DB_CLOSE_DELAY=-1");
+  private static final DatabaseClient DATABASE = DatabaseClient.create(H2);
+  private static final DriverManagerDataSource JDBC_SOURCE =
+      new DriverManagerDataSource("jdbc:h2:mem:names;DB_CLOSE_DELAY=-1", "sa", "");
+  private static final JdbcTemplate JDBC = new JdbcTemplate(JDBC_SOURCE);
+  private static final ConfigurableApplicationContext APP =
+      Apps.start(Apps.newPrefix(), Beans.class, Names.class);
+  private static final AtomicLong IDS = new AtomicLong();
+
+  private final Names names = APP.getBean(Names.class);
+  private final TransactionalOperator transaction =
+      TransactionalOperator.create(APP.getBean(ReactiveTransactionManager.class));
+  private final long id = IDS.incrementAndGet();
+
+  @SuppressWarnings("unchecked")
+  private final ReactiveCache<Long, String> cache = APP.getBean(ReactiveCache.class);
+
+  @BeforeEach
+  void insertRow() {
+    JDBC.execute("create table if not exists names (id bigint primary key, name varchar)");
+    JDBC.update("insert into names values (?, 'old')", id);
+  }
+
+  @AfterAll
+  static void stop() {
+    APP.close();
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @EnableTransactionManagement(proxyTargetClass = true)
+  static class Beans {
+    @Bean
+    ReactiveTransactionManager transactionManager() {
+      return new R2dbcTransactionManager(H2);
+    }
+
+    @Bean
+    ReactiveCache<Long, String> nameCache(RekindleCaches caches) {
+      // The H2 driver is embedded, and works on the thread that subscribes.
+      return caches
+          .cache("names", Long.class, String.class)
+          .ttl(Duration.ofHours(1))
+          .emitOn(Schedulers.boundedElastic())
+          .build();
+    }
+  }
+
+  static Mono<String> select(long id) {
+    return DATABASE.sql("select name from names where id = " + id).mapValue(String.class).one();
+  }
+
+  static Mono<String> update(long id) {
+    return DATABASE.sql("update names set name = 'new' where id = " + id).then().thenReturn("new");
+  }
+
+  @CacheConfig(cacheNames = "names")
+  public static class Names {
+    @Cacheable
+    public Mono<String> find(long id) {
+      return select(id);
+    }
+
+    @Cacheable
+    @Transactional(readOnly = true)
+    public Mono<String> findInOwnTransaction(long id) {
+      return select(id);
+    }
+
+    @CachePut
+    public Mono<String> save(long id) {
+      return update(id);
+    }
+
+    @CacheEvict
+    @Transactional
+    public Mono<String> rename(long id) {
+      return update(id);
+    }
+
+    @CacheEvict(allEntries = true)
+    public Flux<String> renameAll(long id) {
+      return update(id).flux();
+    }
+
+    @CacheEvict(beforeInvocation = true)
+    public Mono<String> evictFirst(long id) {
+      return update(id);
+    }
+
+    @Cacheable
+    public String findNow(long id) {
+      return JDBC.queryForObject("select name from names where id = ?", String.class, id);
+    }
+
+    @CacheEvict
+    public void renameNow(long id) {
+      JDBC.update("update names set name = 'new' where id = ?", id);
+    }
+  }
+
+  enum Write {
+    CACHE_PUT,
+    WRITE_THROUGH,
+    CACHE_EVICT,
+    ALL_ENTRIES,
+    INVALIDATING
+  }
+
+  private Mono<String> write(Write how) {
+    return switch (how) {
+      case CACHE_PUT -> names.save(id);
+      case WRITE_THROUGH -> update(id).transform(writeThrough(cache, id));
+      case CACHE_EVICT -> names.rename(id);
+      case ALL_ENTRIES -> names.renameAll(id).last();
+      case INVALIDATING -> update(id).transform(invalidating(cache, id));
+    };
+  }
+
+  enum Read {
+    CACHEABLE,
+    CACHED,
+    ENRICH,
+    DIRECT,
+    DIRECT_BULK
+  }
+
+  private Mono<String> read(Read how) {
+    Mono<Map<Long, String>> bulk = select(id).map(name -> Map.of(id, name));
+    return switch (how) {
+      case CACHEABLE -> names.find(id);
+      case CACHED -> select(id).transform(cached(cache, id));
+      case ENRICH ->
+          Flux.just(id)
+              .transform(enrich(cache, key -> key, keys -> bulk, (key, name) -> name.orElseThrow()))
+              .last();
+      case DIRECT -> cache.get(id, TransactionsTest::select);
+      case DIRECT_BULK -> cache.getAll(List.of(id), keys -> bulk).map(all -> all.get(id));
+    };
+  }
+
+  /** A transaction that has done its work and stays open. */
+  private final class Open {
+    private final Sinks.One<String> worked = Sinks.one();
+    private final Sinks.Empty<Void> end = Sinks.empty();
+    private final CompletableFuture<Void> ended;
+    final String result;
+
+    Open(Mono<String> work) {
+      ended =
+          transaction
+              .transactional(work.doOnNext(worked::tryEmitValue).then(end.asMono()))
+              .doOnError(worked::tryEmitError)
+              .toFuture();
+      result = worked.asMono().block();
+    }
+
+    void commit() {
+      end.tryEmitEmpty().orThrow();
+      ended.join();
+    }
+
+    void rollBack() {
+      end.tryEmitError(new IllegalStateException()).orThrow();
+      StepVerifier.create(Mono.fromFuture(ended)).verifyError(IllegalStateException.class);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aWriteReachesTheCacheOnlyAfterTheCommit(Write how) {
+    Open open = new Open(write(how));
+    assertThat(names.find(id).block()).isEqualTo("old");
+    assertThat(cache.get(id).block()).isEqualTo("old");
+
+    open.commit();
+
+    boolean puts = how == Write.CACHE_PUT || how == Write.WRITE_THROUGH;
+    assertThat(cache.get(id).block()).isEqualTo(puts ? "new" : null);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aRollbackLeavesTheCacheAlone(Write how) {
+    cache.put(id, "old").block();
+
+    new Open(write(how)).rollBack();
+
+    assertThat(cache.get(id).block()).isEqualTo("old");
+    assertThat(select(id).block()).isEqualTo("old");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aLoadInATransactionIsNotPublished(Read how) {
+    Open open = new Open(update(id).then(read(how)));
+
+    assertThat(open.result).isEqualTo("new");
+    assertThat(read(how).block()).isEqualTo("old");
+    open.rollBack();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aTransactionIsServedHits(Read how) {
+    cache.put(id, "cached").block();
+
+    assertThat(transaction.transactional(read(how)).block()).isEqualTo("cached");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"CACHEABLE", "CACHED", "ENRICH"})
+  void aTransactionReadsItsOwnWrite(Read how) {
+    cache.put(id, "old").block();
+
+    assertThat(transaction.transactional(names.rename(id).then(read(how))).block())
+        .isEqualTo("new");
+  }
+
+  @Test
+  void aMethodsOwnTransactionDoesNotKeepItsResultOutOfTheCache() {
+    names.findInOwnTransaction(id).block();
+
+    assertThat(cache.get(id).block()).isEqualTo("old");
+  }
+
+  @Test
+  void anEarlyEvictionHappensAtOnceAndAgainAfterTheCommit() {
+    cache.put(id, "cached").block();
+    Open open = new Open(names.evictFirst(id));
+    assertThat(names.find(id).block()).isEqualTo("old");
+
+    open.commit();
+
+    assertThat(names.find(id).block()).isEqualTo("new");
+  }
+
+  @Test
+  void anInnerNewTransactionUpdatesTheCacheAtItsOwnCommit() {
+    TransactionalOperator inner =
+        TransactionalOperator.create(
+            APP.getBean(ReactiveTransactionManager.class),
+            new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW));
+
+    Open outer = new Open(inner.transactional(names.save(id)));
+
+    assertThat(cache.get(id).block()).isEqualTo("new");
+    outer.rollBack();
+  }
+
+  @Test
+  void aWriteCancelledInsideATransactionThatCommitsIsInvalidated() {
+    cache.put(id, "old").block();
+    Flux<String> endless = update(id).concatWith(Mono.never());
+
+    transaction.transactional(endless.transform(invalidating(cache, id)).next()).block();
+
+    await().until(() -> cache.get(id).block() == null);
+  }
+
+  @Test
+  void blockingMethodsRespectAJdbcTransaction() {
+    TransactionTemplate jdbc =
+        new TransactionTemplate(new DataSourceTransactionManager(JDBC_SOURCE));
+    assertThat(names.findNow(id)).isEqualTo("old");
+
+    for (boolean commits : new boolean[] {false, true}) {
+      jdbc.executeWithoutResult(
+          status -> {
+            names.renameNow(id);
+            assertThat(names.findNow(id)).isEqualTo("new");
+            assertThat(cache.get(id).block()).isEqualTo("old");
+            if (!commits) {
+              status.setRollbackOnly();
+            }
+          });
+      assertThat(cache.get(id).block()).isEqualTo(commits ? null : "old");
+    }
+  }
+}
