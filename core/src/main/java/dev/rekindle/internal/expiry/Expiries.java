@@ -36,7 +36,7 @@ public final class Expiries<K, V> {
 
   final String cacheName;
   final Loop loop;
-  final Claims claims;
+  final HeldEvents held;
   final long visibilityMillis;
   final @Nullable Scheduler scheduler;
   private final Sweeps sweeps;
@@ -57,7 +57,7 @@ public final class Expiries<K, V> {
     this.sweeps = sweeps;
     this.loop = sweeps.router.loop();
     this.events = new Events(store);
-    this.claims = new Claims(loop, events, visibilityMillis);
+    this.held = new HeldEvents(loop, events, visibilityMillis);
     this.encoding = encoding;
     this.counters = counters;
   }
@@ -85,12 +85,11 @@ public final class Expiries<K, V> {
 
   /** Lets go of the events that consumers hold. For the loop only. */
   public void close() {
-    claims.releaseAll();
+    held.releaseAll();
   }
 
   Mono<Void> park(Event.Receipt receipt, String reason) {
-    return claims
-        .park(receipt, reason)
+    return held.park(receipt, reason)
         .doOnSuccess(
             done ->
                 parkings.occurred(
@@ -156,12 +155,12 @@ public final class Expiries<K, V> {
 
     @Override
     public int accept(DueSet.Claimed claimed) {
-      claims.hold(claimed.events());
+      held.hold(claimed.events());
       int delivered = 0;
       for (Event event : claimed.events()) {
         Event.Receipt receipt = event.receipt();
         if (sweep.isStopped()) {
-          claims.handBack(receipt);
+          held.handBack(receipt);
           continue;
         }
         K key = encoding.decode(receipt.key());
@@ -183,7 +182,7 @@ public final class Expiries<K, V> {
 
     private void deliver(Delivered delivery) {
       if (sink.isCancelled()) {
-        loop.execute(() -> claims.handBack(delivery.receipt));
+        loop.execute(() -> held.handBack(delivery.receipt));
       } else {
         counters.expirations.increment();
         sink.next(delivery);
@@ -236,7 +235,7 @@ public final class Expiries<K, V> {
 
     @Override
     public Mono<Void> ack() {
-      return emitted(claims.acknowledge(receipt));
+      return emitted(held.acknowledge(receipt));
     }
 
     @Override

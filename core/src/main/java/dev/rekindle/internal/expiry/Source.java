@@ -22,6 +22,9 @@ final class Source {
   private static final int CANDIDATES = 1024;
   private static final long RETRY_MILLIS = 100;
 
+  /** Keeps a set that changes all the time from being looked at on every request. */
+  private static final long PUSH_MILLIS = 5;
+
   /** The safety net under pushes. */
   private static final long WATCHED_SLEEP_MILLIS = 30_000;
 
@@ -43,8 +46,8 @@ final class Source {
   }
 
   void changed() {
-    if (wakeAt != AWAKE) {
-      sleep(0);
+    if (wakeAt != AWAKE && wakeAt > Loop.millis() + PUSH_MILLIS) {
+      sleep(PUSH_MILLIS);
     }
   }
 

@@ -36,7 +36,7 @@ final class Worker<K, V> {
 
   private final Expiries<K, V> expiries;
   private final Loop loop;
-  private final Claims claims;
+  private final HeldEvents held;
   private final Function<? super Expiration<K, V>, ? extends Mono<?>> handler;
   private final HandlerOptions options;
   private final Backoff backoff;
@@ -57,7 +57,7 @@ final class Worker<K, V> {
       HandlerOptions options) {
     this.expiries = expiries;
     this.loop = expiries.loop;
-    this.claims = expiries.claims;
+    this.held = expiries.held;
     this.handler = handler;
     this.options = options;
     this.backoff = new Backoff(options.firstBackoff().toMillis(), options.maxBackoff().toMillis());
@@ -71,7 +71,7 @@ final class Worker<K, V> {
     Flux<Void> keepAlive =
         Flux.interval(
                 Duration.ofMillis(Math.max(1, expiries.visibilityMillis / 3)), loop.scheduler())
-            .doOnNext(tick -> loop.execute(() -> running.forEach(claims::extend)))
+            .doOnNext(tick -> loop.execute(() -> running.forEach(held::extend)))
             .thenMany(Flux.empty());
     Flux<Void> work =
         expiries
@@ -130,12 +130,12 @@ final class Worker<K, V> {
 
     private void abort() {
       dispose();
-      finish(Mono.fromRunnable(() -> loop.execute(() -> claims.handBack(receipt))));
+      finish(Mono.fromRunnable(() -> loop.execute(() -> held.handBack(receipt))));
     }
 
     @Override
     protected void onResult(@Nullable Object result) {
-      finish(claims.acknowledge(receipt));
+      finish(held.acknowledge(receipt));
     }
 
     @Override
@@ -162,7 +162,7 @@ final class Worker<K, V> {
                 new Redacted(error)));
     return last
         ? expiries.park(receipt, error.getClass().getName())
-        : claims.retryAfter(receipt, backoff.after(receipt.attempt()));
+        : held.retryAfter(receipt, backoff.after(receipt.attempt()));
   }
 
   /** If the outcome cannot be recorded, the event returns after its visibility timeout. */

@@ -23,6 +23,8 @@ import reactor.util.context.ContextView;
  * overlapping sets cannot deadlock. After {@link #start}, its state belongs to the loop.
  */
 final class Gather<K, V> {
+  private static final long LINGER_MILLIS = 3;
+
   private final Lookups<K, V> lookups;
   private final Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader;
   private final MonoSink<Map<K, V>> sink;
@@ -79,22 +81,29 @@ final class Gather<K, V> {
           new BulkLoad<>(
               lookups.loop,
               keys -> lookups.loads.run(keys, sink.contextView(), () -> loader.apply(keys)));
-      loadIfDecided();
+      loadIfDecided(true);
     }
     return filling.add(key);
   }
 
-  private void loadIfDecided() {
+  private void loadIfDecided(boolean late) {
     if (undecided == 0 && filling != null) {
-      // At the end of the turn, so that keys leased by the same reply share the call.
-      lookups.loop.execute(
-          () -> {
-            BulkLoad<K, V> full = filling;
-            filling = null;
-            if (full != null) {
-              full.run();
-            }
-          });
+      // Keys that one reply leased share the call. Those taken over later trickle in push by push,
+      // and would
+      // each cost a query of a database that may just have failed.
+      if (late) {
+        lookups.loop.after(LINGER_MILLIS, this::load);
+      } else {
+        lookups.loop.execute(this::load);
+      }
+    }
+  }
+
+  private void load() {
+    BulkLoad<K, V> full = filling;
+    filling = null;
+    if (full != null) {
+      full.run();
     }
   }
 
@@ -125,7 +134,7 @@ final class Gather<K, V> {
       if (!decided) {
         decided = true;
         undecided--;
-        loadIfDecided();
+        loadIfDecided(false);
       }
     }
 

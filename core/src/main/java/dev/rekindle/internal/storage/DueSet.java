@@ -1,23 +1,29 @@
 package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
 
-import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/**
- * One partition's sorted set of things that come due: a tier's entries, or the pending events. Its
- * publishers emit on the loop.
- */
+/** One partition's sorted set of things that come due. Its publishers emit on the loop. */
 public final class DueSet {
-  private static final int PENDING = 0;
+  private enum Kind {
+    /** Entries, by deadline. */
+    TIER,
+    /** Single events, by when they are visible. */
+    PENDING,
+    /** Claims, by when they lapse. */
+    CLAIMS
+  }
 
   /**
    * What a look at the set found.
@@ -32,28 +38,21 @@ public final class DueSet {
    *
    * @param examined how many of the candidates it looked at
    */
-  public record Claimed(List<Event> events, int examined, long now) {
-    static Claimed read(Router.Answer answer) {
-      Reply reply = answer.reply();
-      List<Event> events = new ArrayList<>(reply.size() / 2);
-      for (int i = 2; i < reply.size(); i += 2) {
-        events.add(new Event(reply.bytes(i), reply.bytes(i + 1)));
-      }
-      return new Claimed(events, (int) reply.number(1), reply.number(0));
-    }
-  }
+  public record Claimed(List<Event> events, int examined, long now) {}
 
   private final Store store;
   private final int partition;
-  private final int number;
+  private final Kind kind;
+  private final int tier;
   private final long floor;
   private final String redisKey;
 
-  private DueSet(Store store, int partition, int number, long floor, String name) {
+  private DueSet(Store store, int partition, Kind kind, int tier, String name) {
     this.store = store;
     this.partition = partition;
-    this.number = number;
-    this.floor = floor;
+    this.kind = kind;
+    this.tier = tier;
+    this.floor = kind == Kind.TIER ? store.tiers.get(tier).floor() : 0;
     this.redisKey = store.keyspace.ownKey(partition, name);
   }
 
@@ -61,20 +60,21 @@ public final class DueSet {
   public static List<DueSet> of(Store store) {
     List<DueSet> sets = new ArrayList<>();
     for (int partition = 0; partition < store.keyspace.partitions(); partition++) {
-      for (int i = 0; i < store.tiers.size(); i++) {
-        TierBand tier = store.tiers.get(i);
-        sets.add(new DueSet(store, partition, i + 1, tier.floor(), Store.tierName(tier)));
+      for (int tier = 0; tier < store.tiers.size(); tier++) {
+        sets.add(
+            new DueSet(store, partition, Kind.TIER, tier, Store.tierName(store.tiers.get(tier))));
       }
       if (store.reliable) {
-        sets.add(new DueSet(store, partition, PENDING, 0, Store.PENDING));
+        sets.add(new DueSet(store, partition, Kind.PENDING, 0, Store.PENDING));
+        sets.add(new DueSet(store, partition, Kind.CLAIMS, 0, Store.CLAIMS));
       }
     }
     return sets;
   }
 
-  /** Returns whether a claim makes events of what it takes, rather than deleting it. */
+  /** Returns whether claiming a member that is still there makes an event of it. */
   public boolean yieldsEvents() {
-    return store.reliable;
+    return store.reliable && kind != Kind.CLAIMS;
   }
 
   public String redisKey() {
@@ -104,49 +104,81 @@ public final class DueSet {
 
   /** Lists the members that may be due, earliest first. */
   public Mono<List<byte[]>> candidates(int limit) {
-    return store
-        .router
-        .call(
-            partition,
-            false,
-            session ->
-                Command.of("ZRANGE", redisKey, "-inf")
-                    .add(session.now())
-                    .add("BYSCORE")
-                    .add("LIMIT")
-                    .add(0)
-                    .add(limit))
-        .map(
-            answer ->
-                IntStream.range(0, answer.reply().size()).mapToObj(answer.reply()::bytes).toList());
+    return call(session ->
+            Command.of("ZRANGE", redisKey, "-inf")
+                .add(session.now())
+                .add("BYSCORE")
+                .add("LIMIT")
+                .add(0)
+                .add(limit))
+        .map(reply -> IntStream.range(0, reply.size()).mapToObj(reply::bytes).toList());
   }
 
   /**
-   * Takes those candidates that are still due, and holds their events for the visibility timeout.
+   * Takes those candidates that are still due, and holds their events for the visibility timeout. A
+   * lapsed claim's events become pending instead. For the loop only.
    */
   public Mono<Claimed> claim(List<byte[]> candidates, long visibilityMillis) {
-    byte[] actions = "C".repeat(candidates.size()).getBytes(US_ASCII);
-    int capacity = 48 * candidates.size();
-    return store
-        .router
-        .call(
-            partition,
-            false,
-            session -> {
-              if (number != PENDING) {
-                List<Key> keys = candidates.stream().map(Key::new).toList();
-                return store
-                    .script(Scripts.CLAIM, partition, keys, actions, capacity, session)
-                    .add(number)
-                    .add(visibilityMillis);
+    return switch (kind) {
+      case TIER -> claimEntries(candidates.stream().map(Key::new).toList(), visibilityMillis);
+      case PENDING -> claimEvents(candidates, visibilityMillis);
+      case CLAIMS ->
+          Flux.fromIterable(candidates)
+              .flatMap(token -> Claim.lapse(store, partition, new String(token, US_ASCII)), 4)
+              .then(Mono.just(new Claimed(List.of(), candidates.size(), 0)));
+    };
+  }
+
+  private Mono<Claimed> claimEntries(List<Key> keys, long visibilityMillis) {
+    String token = Long.toHexString(store.nextStamp());
+    return call(session ->
+            store
+                .script(
+                    Scripts.CLAIM,
+                    partition,
+                    keys,
+                    Claim.listName(token),
+                    new byte[keys.size()],
+                    48 * keys.size(),
+                    session)
+                .add(tier + 1)
+                .add(visibilityMillis)
+                .add(token)
+                .reading(Entry::read))
+        .map(
+            reply -> {
+              int examined = reply.size() - 1;
+              int[] taken =
+                  IntStream.range(0, examined)
+                      .filter(i -> reply.get(i + 1) instanceof Entry)
+                      .toArray();
+              Claim claim = new Claim(store, partition, token, taken.length);
+              List<Event> events = new ArrayList<>(taken.length);
+              for (int i : taken) {
+                events.add(
+                    new Event(
+                        keys.get(i),
+                        (Entry) requireNonNull(reply.get(i + 1)),
+                        claim,
+                        events.size()));
               }
-              Command command =
-                  store
-                      .script(Scripts.REDELIVER, partition, List.of(), actions, capacity, session)
-                      .add(visibilityMillis);
-              candidates.forEach(command::add);
-              return command;
-            })
-        .map(Claimed::read);
+              return new Claimed(events, examined, reply.number(0));
+            });
+  }
+
+  private Mono<Claimed> claimEvents(List<byte[]> ids, long visibilityMillis) {
+    return call(session -> {
+          Command command =
+              store
+                  .script(Scripts.REDELIVER, partition, new byte[ids.size()], session)
+                  .add(visibilityMillis);
+          ids.forEach(command::add);
+          return command;
+        })
+        .map(reply -> new Claimed(Event.readAll(reply), (int) reply.number(1), reply.number(0)));
+  }
+
+  private Mono<Reply> call(Function<Session, Command> command) {
+    return store.router.call(partition, false, command).map(Router.Answer::reply);
   }
 }

@@ -27,7 +27,13 @@ public final class Events {
   }
 
   public void acknowledge(Event.Receipt receipt, Completion completion) {
-    settle.submit(new ScriptBatcher.Item(receipt.key(), 'A', receipt.id, completion));
+    Runnable alone =
+        () -> settle.submit(new ScriptBatcher.Item(receipt.key(), 'A', receipt.id(), completion));
+    if (receipt.claim == null) {
+      alone.run();
+    } else {
+      receipt.claim.acknowledge(receipt.place, alone, completion);
+    }
   }
 
   /** Makes a held event visible after a delay: to keep it, to retry it, or to let go of it. */
@@ -59,9 +65,13 @@ public final class Events {
     ByteBuffer details = ByteBuffer.allocate(11 + length).putInt(receipt.attempt());
     Store.putMillis(details, delay).put((byte) length).put(text, 0, length);
     ScriptBatcher.Item item =
-        new ScriptBatcher.Item(receipt.key(), action, receipt.id, details.array(), completion);
+        new ScriptBatcher.Item(receipt.key(), action, receipt.id(), details.array(), completion);
     item.replyBytes = store.valueBytes(); // The script reads the whole record.
-    settle.submit(item);
+    if (receipt.claim == null) {
+      settle.submit(item);
+    } else {
+      receipt.claim.spillThen(() -> settle.submit(item), completion);
+    }
   }
 
   public Flux<Event> deadLetters() {
@@ -75,7 +85,7 @@ public final class Events {
                     last ->
                         last.isEmpty()
                             ? null
-                            : deadLetters(partition, last.get(last.size() - 1).receipt().id)),
+                            : deadLetters(partition, last.get(last.size() - 1).receipt().id())),
             0)
         .concatMapIterable(page -> page, 1);
   }
@@ -87,10 +97,8 @@ public final class Events {
             partition,
             false,
             session ->
-                store
-                    .script(Scripts.DEAD_LETTERS, partition, List.of(), Draft.NOTHING, 0, session)
-                    .add(after))
-        .map(answer -> DueSet.Claimed.read(answer).events());
+                store.script(Scripts.DEAD_LETTERS, partition, Draft.NOTHING, session).add(after))
+        .map(answer -> Event.readAll(answer.reply()));
   }
 
   public Mono<ExpiryStats> stats() {
@@ -102,9 +110,7 @@ public final class Events {
                 store.router.call(
                     partition,
                     false,
-                    session ->
-                        store.script(
-                            Scripts.BACKLOG, partition, List.of(), Draft.NOTHING, 0, session)))
+                    session -> store.script(Scripts.BACKLOG, partition, Draft.NOTHING, session)))
         .map(Router.Answer::reply)
         .reduce(
             new ExpiryStats(0, 0, 0, Duration.ZERO),

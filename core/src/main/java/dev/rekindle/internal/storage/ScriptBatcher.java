@@ -119,7 +119,8 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
         keys.add(item.key);
       }
     }
-    Command command = store.script(script, partition, keys, actions, capacity(batch), session);
+    Command command =
+        store.script(script, partition, keys, null, actions, capacity(batch), session);
     long now = store.isPlain() && session.knowsTime() ? session.earliestNow() : Entry.UNDATED;
     for (Item item : batch) {
       if (item.draft != null) {

@@ -24,6 +24,7 @@ final class Scripts {
   static final Script REINDEX = load("lib/tiers", "lib/tags", "reindex");
   static final Script CLAIM = load("lib/tiers", "lib/tags", "claim");
   static final Script REDELIVER = load("lib/tiers", "redeliver");
+  static final Script SETTLE_CLAIM = load("lib/tiers", "settle-claim");
   static final Script SETTLE = load("lib/tiers", "settle");
   static final Script DEAD_LETTERS = load("lib/tiers", "dead-letters");
   static final Script BACKLOG = load("lib/tiers", "backlog");

@@ -17,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One cache's place in Redis: its keyspace, and the keys and settings that each of its scripts is
@@ -24,6 +25,7 @@ import java.util.stream.Stream;
  */
 public final class Store {
   static final String PENDING = "pending";
+  static final String CLAIMS = "claims";
   static final String TIER = "due:";
   static final String TAGS = "tags";
 
@@ -56,7 +58,7 @@ public final class Store {
         new long[] {retention, spec.leaseMillis, spec.loadTimeoutMillis + spec.leaseMillis};
     tiers.forEach(tier -> ownKeyNames.add(tierName(tier)));
     if (reliable) {
-      ownKeyNames.addAll(List.of(PENDING, "events", "dead"));
+      ownKeyNames.addAll(List.of(PENDING, "events", "dead", CLAIMS, "acks"));
     }
     if (tagged) {
       ownKeyNames.add(TAGS);
@@ -125,15 +127,36 @@ public final class Store {
     }
   }
 
-  /** Starts a script's call. The caller adds the items' arguments. */
+  /** Starts the call of a script that works only on the cache's own keys. */
+  Command script(Script script, int partition, byte[] actions, Session session) {
+    return script(script, partition, List.of(), null, actions, 0, session);
+  }
+
+  /**
+   * Starts a script's call. The caller adds the items' arguments.
+   *
+   * @param extraKey the name of one more key of the cache's own, declared after the entries
+   */
   Command script(
-      Script script, int partition, List<Key> keys, byte[] actions, int capacity, Session session) {
+      Script script,
+      int partition,
+      List<Key> keys,
+      @Nullable String extraKey,
+      byte[] actions,
+      int capacity,
+      Session session) {
     byte[][] fixed = fixedArguments.computeIfAbsent(partition, this::ownKeysAndSettings);
     byte[] prefix = keyspace.prefix(partition);
     Command command =
-        Command.script(script, keys.size() + fixed.length - 1, capacity + 128 + fixed.length * 64);
+        Command.script(
+            script,
+            keys.size() + (extraKey == null ? 0 : 1) + fixed.length - 1,
+            capacity + 128 + fixed.length * 64);
     for (Key key : keys) {
       command.add(prefix, key.id);
+    }
+    if (extraKey != null) {
+      command.add(keyspace.ownKey(partition, extraKey));
     }
     for (int i = 0; i < fixed.length - 1; i++) {
       command.add(fixed[i]);

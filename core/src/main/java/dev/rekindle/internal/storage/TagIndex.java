@@ -75,13 +75,7 @@ public final class TagIndex {
             false,
             session ->
                 store
-                    .script(
-                        Scripts.TAGGED,
-                        partition,
-                        List.of(),
-                        new byte[] {(byte) action},
-                        0,
-                        session)
+                    .script(Scripts.TAGGED, partition, new byte[] {(byte) action}, session)
                     .add(tag)
                     .add(after)
                     .add(PAGE))

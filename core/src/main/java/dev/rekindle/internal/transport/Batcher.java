@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Batcher<O extends Operation> {
   /** Small enough that Redis works on one batch while the loop decodes another. */
-  private static final int BATCH_SIZE = Integer.getInteger("rk.batch", 128);
+  private static final int BATCH_SIZE = 128;
 
   private static final int BATCH_BYTES = 256 << 10;
   private static final int WINDOW_BATCHES = 8;

@@ -1,4 +1,4 @@
--- Ends or changes the handling of events. Every action removes first, so that it works at maxmemory.
+-- Ends or changes the handling of pending events. Every action removes first, so that it works at maxmemory.
 --
 -- Arguments per event: its id; and the attempt that the caller holds, a delay and a reason, packed.
 -- Actions:  A acknowledge, whoever holds it now

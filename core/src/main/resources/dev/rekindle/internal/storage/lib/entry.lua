@@ -1,7 +1,7 @@
 -- The cache's settings, and the entry format.
 --
 -- KEYS     the entries that the script works on, then the cache's own keys: one sorted set per indexed
---          tier; pending, events and dead with reliable expiry; the tag index with tags
+--          tier; pending, events, dead, claims and acks with reliable expiry; the tag index with tags
 -- ARGV[2]  the settings, packed as read below
 -- ARGV[3]  one letter per item, naming its action
 -- ARGV[4]  and on: the items' arguments
@@ -48,9 +48,8 @@ local function read(key)
   return ''
 end
 
--- Nothing but a lease has its token as its stamp, until its holder commits or releases it.
 local function isLease(raw, token)
-  return raw and sub(raw, 9, 16) == token
+  return raw and sub(raw, 9, 16) == token and byte(raw, 8) == 76 -- 'L'
 end
 
 -- A body is an entry. One that lacks its first seven bytes gets Redis's time here, at the price of a copy.

@@ -2,9 +2,14 @@
 
 local BACKUP = 60000 -- how long after it is due an indexed entry's native TTL ends
 
-local ownKeys = #KEYS - tierCount - (reliable and 3 or 0) - (tagged and 1 or 0)
-local pendingKey, eventsKey, deadKey =
-  KEYS[ownKeys + tierCount + 1], KEYS[ownKeys + tierCount + 2], KEYS[ownKeys + tierCount + 3]
+local ownKeys = #KEYS - tierCount - (reliable and 5 or 0) - (tagged and 1 or 0)
+local pendingKey, eventsKey, deadKey, claimsKey, acksKey = unpack(KEYS, ownKeys + tierCount + 1)
+
+local OPEN = 'open' -- the field of `acks` that counts the unacknowledged events of all claims
+
+local function openIn(mask)
+  return select(2, string.gsub(mask, '0', ''))
+end
 
 -- Returns the sorted set for entries of this lifetime, or nil if their tier has none.
 local function tierOf(lifetime)
@@ -32,14 +37,15 @@ local function file(tier, key, deadline)
   end
 end
 
--- An event's id is unique to the write that expired. Its record is the deliveries so far, the reason
--- it was parked, and the entry.
-local function eventId(key, entry)
-  return entry.stamp .. idOf(key)
-end
-
+-- A pending event's record is its deliveries so far, the reason it was parked, and the entry.
 local function eventRecord(attempts, reason, raw)
   return pack('>I4Bc0', attempts, #reason, reason) .. raw
+end
+
+-- Its id is unique to the write that expired.
+local function addPending(id, entry, attempts, visibleAt)
+  call('HSET', eventsKey, entry.stamp .. id, eventRecord(attempts, '', entry.raw))
+  call('ZADD', pendingKey, visibleAt, entry.stamp .. id)
 end
 
 -- Call when an entry has been overwritten or deleted.
@@ -47,9 +53,5 @@ local function displaced(key, entry)
   if not entry or entry.kind ~= 'V' then return end
   local tier = tierOf(entry.lifetime)
   if tier then call('ZREM', tier, idOf(key)) end
-  if reliable and entry.deadline <= now then
-    local id = eventId(key, entry)
-    call('HSET', eventsKey, id, eventRecord(0, '', entry.raw))
-    call('ZADD', pendingKey, integer(entry.deadline), id)
-  end
+  if reliable and entry.deadline <= now then addPending(idOf(key), entry, 0, integer(entry.deadline)) end
 end

@@ -16,7 +16,7 @@ import reactor.core.publisher.Mono;
  * is forgotten once it is settled, or its visibility timeout has passed. Publishers are
  * thread-safe; the rest is for the loop.
  */
-final class Claims {
+final class HeldEvents {
   private final Loop loop;
   private final Events events;
   private final long visibilityMillis;
@@ -24,7 +24,7 @@ final class Claims {
   /** When each claim lapses, earliest first. */
   private final Map<Event.Receipt, Long> held = new LinkedHashMap<>();
 
-  Claims(Loop loop, Events events, long visibilityMillis) {
+  HeldEvents(Loop loop, Events events, long visibilityMillis) {
     this.loop = loop;
     this.events = events;
     this.visibilityMillis = visibilityMillis;

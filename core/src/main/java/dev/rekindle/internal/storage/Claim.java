@@ -1,0 +1,118 @@
+package dev.rekindle.internal.storage;
+
+import dev.rekindle.internal.transport.Loop;
+import dev.rekindle.internal.transport.Router;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import reactor.core.publisher.Mono;
+
+/**
+ * Entries that were claimed together. Redis keeps them as one list, so that taking and
+ * acknowledging them costs a few commands for all rather than several for each. Anything else that
+ * is asked for one of them spills the claim into single pending events first, as does a lapse. For
+ * the loop only.
+ *
+ * <p>It has one script in flight at a time, which keeps the requests for an event in order.
+ */
+final class Claim {
+  /** A request for one event, and the way to make it once the event is by itself. */
+  private record Waiter(boolean acknowledges, Runnable alone, Completion completion) {}
+
+  private final Store store;
+  private final int partition;
+  private final String token;
+  private final byte[] mask;
+  private List<Waiter> waiting = new ArrayList<>();
+  private boolean busy;
+  private boolean gone;
+
+  Claim(Store store, int partition, String token, int size) {
+    this.store = store;
+    this.partition = partition;
+    this.token = token;
+    this.mask = new byte[size];
+    Arrays.fill(mask, (byte) '0');
+  }
+
+  static String listName(String token) {
+    return "claim:" + token;
+  }
+
+  /** Spills a claim, anyone's, if its visibility timeout has passed. */
+  static Mono<Void> lapse(Store store, int partition, String token) {
+    return new Claim(store, partition, token, 0).send('L').then();
+  }
+
+  void acknowledge(int place, Runnable alone, Completion completion) {
+    mask[place] = '1';
+    add(new Waiter(true, alone, completion));
+  }
+
+  void spillThen(Runnable alone, Completion completion) {
+    add(new Waiter(false, alone, completion));
+  }
+
+  private void add(Waiter waiter) {
+    if (gone) {
+      waiter.alone.run();
+      return;
+    }
+    waiting.add(waiter);
+    if (!busy) {
+      busy = true;
+      store.router.loop().flushLater(this::flush);
+    }
+  }
+
+  private void flush() {
+    List<Waiter> sent = waiting;
+    waiting = new ArrayList<>();
+    boolean spill = sent.stream().anyMatch(waiter -> !waiter.acknowledges);
+    send(spill ? 'S' : 'A')
+        .subscribe(
+            answer -> {
+              boolean existed = answer.reply().number(0) == 1;
+              gone = spill || !existed;
+              Completion.Outcome done = new Completion.Outcome(1, null, 0, 0, 0);
+              finish(
+                  sent,
+                  waiter -> {
+                    if (existed && waiter.acknowledges) {
+                      waiter.completion.done(done);
+                    } else {
+                      waiter.alone.run();
+                    }
+                  });
+            },
+            failure ->
+                finish(sent, waiter -> waiter.completion.failed((RuntimeException) failure)));
+  }
+
+  private void finish(List<Waiter> sent, Consumer<Waiter> outcome) {
+    sent.forEach(waiter -> Loop.run(() -> outcome.accept(waiter)));
+    List<Waiter> next = waiting;
+    waiting = new ArrayList<>();
+    busy = false;
+    next.forEach(this::add);
+  }
+
+  private Mono<Router.Answer> send(char action) {
+    return store.router.call(
+        partition,
+        false,
+        session ->
+            store
+                .script(
+                    Scripts.SETTLE_CLAIM,
+                    partition,
+                    List.of(),
+                    listName(token),
+                    new byte[] {(byte) action},
+                    0,
+                    session)
+                .add(token)
+                .add(mask));
+  }
+}
