@@ -78,10 +78,15 @@ class FootprintTest {
 
   @Test
   void heapAndTimersReturnToTheirBaselineAfterAMillionOneOffKeys() {
+    // By default a full collection leaves some dead objects in place, and counts them as used.
     try (RedisServer server = RedisServer.start();
         ChildJvm child =
             ChildJvm.start(
-                List.of("-Xmx96m", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError"),
+                List.of(
+                    "-Xmx96m",
+                    "-XX:+UseSerialGC",
+                    "-XX:MarkSweepDeadRatio=0",
+                    "-XX:+ExitOnOutOfMemoryError"),
                 Churn.class,
                 server.uri())) {
       String grown = child.awaitLine("grown ", Duration.ofMinutes(4)).substring("grown ".length());

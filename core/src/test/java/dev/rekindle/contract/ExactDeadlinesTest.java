@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Nothing is returned past its deadline, unless the cache opts into stale serving. */
 class ExactDeadlinesTest extends Contract {
@@ -127,5 +128,29 @@ class ExactDeadlinesTest extends Contract {
     await(holder);
 
     assertThat(await(cache.here().get("k"))).isEqualTo("written");
+  }
+
+  @Promise
+  void largeValuesReplaceAndExpireAsSmallOnesDo(Setup setup) {
+    SharedCache cache = setup.cache();
+    String large = "x".repeat(100_000);
+    await(cache.here().put("lasting", "small", Duration.ofSeconds(30)));
+
+    await(
+        Mono.when(
+            cache.here().put("lasting", large),
+            cache.here().put("brief", large, Duration.ofSeconds(30))));
+
+    assertThat(await(cache.there().get("lasting").map(large::equals))).isTrue();
+    long lasting = cache.redis().nativeTtlMillis("lasting");
+    if (setup.has(Option.NEVER_EXPIRE) || setup.has(Option.RELIABLE_EXPIRY)) {
+      assertThat(lasting).isEqualTo(-1);
+    } else {
+      assertThat(lasting).isGreaterThan(Fleet.TTL.toMillis() / 2);
+    }
+    assertThat(await(cache.there().remainingTtl("brief")))
+        .isLessThanOrEqualTo(Duration.ofSeconds(30));
+    assertThat(cache.redis().nativeTtlMillis("brief") > 0)
+        .isNotEqualTo(setup.has(Option.RELIABLE_EXPIRY));
   }
 }

@@ -42,6 +42,14 @@ public final class ManualLoader<K, V> implements Function<K, Mono<V>> {
         });
   }
 
+  /**
+   * Returns a loader whose first call is this one's, for a caller that a soft timeout may send
+   * round again to a second load.
+   */
+  public Function<K, Mono<V>> onceThen(Function<K, Mono<V>> later) {
+    return key -> (calls.isEmpty() ? this : later).apply(key);
+  }
+
   /** Waits for a call, counting from 1. */
   public Call<K, V> call(int number) {
     eventually(() -> assertThat(calls).as("loader calls").hasSizeGreaterThanOrEqualTo(number));

@@ -74,7 +74,12 @@ class NoStaleReadTest extends Contract {
     await(cache.here().put("k", "old", Duration.ofMinutes(1)));
     cache.redis().age("k", Duration.ofMinutes(2));
     ManualLoader<String, String> loader = new ManualLoader<>();
-    CompletableFuture<String> early = cache.here().get("k", loader).onErrorComplete().toFuture();
+    CompletableFuture<String> early =
+        cache
+            .here()
+            .get("k", loader.onceThen(failing(new IOException())))
+            .onErrorComplete()
+            .toFuture();
     loader.call(1);
     await((setup.has(Option.NEAR_CACHE) ? cache.here() : cache.there()).invalidate("k"));
 

@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import reactor.core.publisher.Mono;
 
 /** A load that a write overtook is never stored. */
 class NoStaleWriteBackTest extends Contract {
@@ -107,14 +106,9 @@ class NoStaleWriteBackTest extends Contract {
       await(cache.here().put(write.key(), "aged", cache.redis().now().plus(Fleet.TTL)));
       cache.redis().age(write.key(), Fleet.TTL.plusSeconds(1));
       ManualLoader<String, String> loader = new ManualLoader<>();
-      // A soft timeout can send the caller round again, to a second load.
+
       CompletableFuture<String> caller =
-          cache
-              .here()
-              .get(
-                  write.key(),
-                  key -> loader.count() == 0 ? loader.apply(key) : Mono.just("reloaded"))
-              .toFuture();
+          cache.here().get(write.key(), loader.onceThen(loading("reloaded"))).toFuture();
       loader.call(1);
       long refused = cache.here().stats().refusedCommits();
 
