@@ -163,7 +163,7 @@ class ConnectionTest {
             SslBundle.of(keys)
                 .createSslContext()
                 .getServerSocketFactory()
-                .createServerSocket(0, 128, InetAddress.getByName(Port.LOOPBACK)))) {
+                .createServerSocket(0, 128, InetAddress.getLoopbackAddress()))) {
       connect(
           writesTo(List.of(redis)),
           "spring.data.redis.url=redis://127.0.0.1:" + tls.port(),
