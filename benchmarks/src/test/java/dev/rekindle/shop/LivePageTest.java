@@ -1,0 +1,144 @@
+package dev.rekindle.shop;
+
+import static dev.rekindle.shop.Shops.PATIENCE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.File;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.openqa.selenium.By;
+import org.openqa.selenium.WebElement;
+import org.openqa.selenium.chrome.ChromeDriver;
+import org.openqa.selenium.chrome.ChromeDriverService;
+import org.openqa.selenium.chrome.ChromeOptions;
+import org.openqa.selenium.logging.LogType;
+
+/** The live page in headless Chromium, which must be on the PATH with its driver. */
+@Tag("browser")
+class LivePageTest {
+  @AutoClose private static final RunningShop shop = new RunningShop(Shops.patientSettings("1h"));
+
+  @AutoClose("quit")
+  private static final ChromeDriver browser = chromium();
+
+  private static ChromeDriver chromium() {
+    ChromeOptions options =
+        new ChromeOptions()
+            .setBinary(onPath("chromium", "chromium-browser", "google-chrome"))
+            .addArguments(
+                "--headless=new",
+                "--window-size=1280,900",
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-sync",
+                "--disable-quic",
+                "--no-first-run");
+    if (System.getProperty("user.name").equals("root")) {
+      options.addArguments("--no-sandbox");
+    }
+    // With both paths given, Selenium downloads nothing.
+    return new ChromeDriver(
+        new ChromeDriverService.Builder().usingDriverExecutable(onPath("chromedriver")).build(),
+        options);
+  }
+
+  private static File onPath(String... names) {
+    return Stream.of(names)
+        .flatMap(
+            name ->
+                Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
+                    .map(folder -> new File(folder, name)))
+        .filter(File::canExecute)
+        .findFirst()
+        .orElseThrow(() -> new IllegalStateException("none of " + List.of(names) + " is on PATH"));
+  }
+
+  @BeforeEach
+  void openThePage() {
+    browser.get(shop.url(0));
+    awaitText("#connection", "Live from 2 instances");
+  }
+
+  @AfterEach
+  void thePageLoggedNoErrorAndLoadedNothingFromElsewhere() {
+    assertThat(browser.manage().logs().get(LogType.BROWSER).getAll()).isEmpty();
+    Object loaded =
+        browser.executeScript("return performance.getEntriesByType('resource').map(e => e.name)");
+    assertThat((List<?>) loaded)
+        .isNotEmpty()
+        .allMatch(url -> url.toString().startsWith(shop.url(0) + "/"));
+  }
+
+  @Test
+  void theStampedeButtonShowsOneQueryAndThePlotsFollow() {
+    find("#stampede").click();
+
+    awaitText("#queries", "1");
+    awaitText("#requests", "1,000");
+    awaitText("#correct", "1,000");
+    awaitAny("#loads svg rect.mark");
+    awaitAny("#ratio svg polyline");
+    assertThat(find("#ratio strong").getText()).matches("\\d+\\.\\d%");
+  }
+
+  @Test
+  void anOrderCanBePlacedAndPaid() {
+    String row = "#order-" + placeOrder();
+
+    find(row + " .pay").click();
+
+    awaitText(row + " .status", "paid");
+    assertThat(find(row + " .pay").isDisplayed()).isFalse();
+  }
+
+  @Test
+  void anOrderThatExpiresShowsAsCancelledAndItsLagIsPlotted() {
+    long id = placeOrder();
+
+    Shops.unpaid(shop).expire(id, Duration.ofMillis(1)).block(PATIENCE);
+
+    awaitText("#order-" + id + " .status", "cancelled");
+    awaitAny("#lag svg circle");
+    assertThat(find("#lag strong").getText()).matches("[\\d,]+ ms");
+  }
+
+  @Test
+  void aProductNameIsShownAsText() {
+    String name = "<img src=x><b>bold</b>";
+
+    Order order = shop.bean(Orders.class).place(new Product(2, name, 100)).block(PATIENCE);
+
+    awaitText("#order-" + order.id() + " .product", name);
+  }
+
+  private long placeOrder() {
+    long id = shop.bean(OrderTable.class).nextId().block(PATIENCE) + 1;
+    find("#order").click();
+    awaitText("#order-" + id + " .status", "unpaid");
+    return id;
+  }
+
+  private static WebElement find(String selector) {
+    return browser.findElement(By.cssSelector(selector));
+  }
+
+  private static void awaitText(String selector, String text) {
+    eventually(() -> assertThat(find(selector).getText()).isEqualTo(text));
+  }
+
+  private static void awaitAny(String selector) {
+    eventually(() -> assertThat(browser.findElements(By.cssSelector(selector))).isNotEmpty());
+  }
+
+  private static void eventually(ThrowingRunnable assertion) {
+    await().atMost(PATIENCE).ignoreExceptions().untilAsserted(assertion);
+  }
+}

@@ -1,0 +1,148 @@
+package dev.rekindle.shop;
+
+import static dev.rekindle.shop.Shops.PATIENCE;
+import static dev.rekindle.shop.Shops.patientSettings;
+import static dev.rekindle.shop.Shops.unpaid;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.rekindle.ExpiryStats;
+import java.time.Duration;
+import java.time.Instant;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.http.HttpMethod;
+import org.springframework.test.web.reactive.server.WebTestClient;
+
+/** The shop over HTTP. Orders have an hour to be paid, unless a test ends that hour. */
+class ShopTest {
+  private static final ExpiryStats NO_WORK = new ExpiryStats(0, 0, 0, Duration.ZERO);
+
+  @AutoClose private static final RunningShop shop = new RunningShop(patientSettings("1h"));
+
+  private final WebTestClient first = client(0);
+  private final WebTestClient second = client(1);
+
+  private static WebTestClient client(int instance) {
+    return WebTestClient.bindToServer()
+        .baseUrl(shop.url(instance))
+        .responseTimeout(PATIENCE)
+        .build();
+  }
+
+  private static <T> T body(WebTestClient.RequestHeadersSpec<?> request, Class<T> type) {
+    WebTestClient.ResponseSpec response = request.exchange().expectStatus().is2xxSuccessful();
+    return response.expectBody(type).returnResult().getResponseBody();
+  }
+
+  private Order place() {
+    return body(first.post().uri("/orders?product=2"), Order.class);
+  }
+
+  private static long queries(long product) {
+    return shop.bean(ProductTable.class).queries(product).block(PATIENCE);
+  }
+
+  @Test
+  void aStampedeAcrossBothInstancesMakesOneQueryEachTime() {
+    for (int sale = 0; sale < 2; sale++) {
+      assertThat(body(first.post().uri("/stampede"), Stampede.Result.class))
+          .isEqualTo(new Stampede.Result(1000, 2, 1000, 1));
+    }
+  }
+
+  @Test
+  void aProductLoadedByOneInstanceIsAHitOnTheOtherUntilItsPriceChanges() {
+    Product product = body(first.get().uri("/products/7"), Product.class);
+    assertThat(body(second.get().uri("/products/7"), Product.class)).isEqualTo(product);
+    assertThat(queries(7)).isEqualTo(1);
+
+    body(second.put().uri("/products/7/price?cents=999"), Product.class);
+
+    assertThat(body(first.get().uri("/products/7"), Product.class).cents()).isEqualTo(999);
+    assertThat(queries(7)).isEqualTo(2);
+  }
+
+  @Test
+  void payingOnAnotherInstanceTakesTheDeadlineAwayAndCanBeRepeated() {
+    long id = place().id();
+    assertThat(shop.redis().commands().exists("unpaid:" + id)).isEqualTo(1);
+
+    for (int payment = 0; payment < 2; payment++) {
+      assertThat(body(second.post().uri("/orders/{id}/payment", id), Order.class).status())
+          .isEqualTo(Order.Status.PAID);
+    }
+
+    assertThat(shop.redis().commands().exists("unpaid:" + id)).isZero();
+  }
+
+  @Test
+  void anOrderThatExpiresIsCancelledAndCanNoLongerBePaid() {
+    long id = place().id();
+
+    unpaid(shop).expire(id, Duration.ofMillis(1)).block(PATIENCE);
+
+    await().atMost(PATIENCE).until(() -> order(id).status() == Order.Status.CANCELLED);
+    assertThat(order(id).lateMillis()).isNotNegative();
+    second.post().uri("/orders/{id}/payment", id).exchange().expectStatus().isEqualTo(409);
+  }
+
+  @Test
+  void anEventForAnOrderThatWasPaidMeanwhileCancelsNothing() {
+    Order order = place();
+    body(second.post().uri("/orders/{id}/payment", order.id()), Order.class);
+
+    unpaid(shop).put(order.id(), order, Instant.EPOCH).block(PATIENCE);
+
+    await()
+        .atMost(PATIENCE)
+        .until(() -> unpaid(shop).expiryStats().block(PATIENCE).equals(NO_WORK));
+    assertThat(order(order.id()).status()).isEqualTo(Order.Status.PAID);
+  }
+
+  private Order order(long id) {
+    return body(second.get().uri("/orders/{id}", id), Order.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "GET, /products/404, 404",
+    "GET, /products/seven, 400",
+    "PUT, /products/3/price?cents=-1, 400",
+    "PUT, /products/404/price?cents=1, 404",
+    "POST, /orders?product=404, 404",
+    "POST, /orders/404404/payment, 404"
+  })
+  void aBadRequestIsRefused(String method, String path, int status) {
+    first.method(HttpMethod.valueOf(method)).uri(path).exchange().expectStatus().isEqualTo(status);
+  }
+
+  @Test
+  void theLiveStreamSumsTheMetersOfBothInstances() {
+    LiveController.Snapshot before = snapshot();
+
+    body(first.get().uri("/products/9"), Product.class);
+    body(second.get().uri("/products/9"), Product.class);
+
+    LiveController.Snapshot after = snapshot();
+    assertThat(after.misses() - before.misses()).isEqualTo(1);
+    assertThat(after.hits() - before.hits()).isEqualTo(1);
+    assertThat(after.queries() - before.queries()).isEqualTo(1);
+  }
+
+  private LiveController.Snapshot snapshot() {
+    WebTestClient.ResponseSpec stream = first.get().uri("/live").exchange();
+    return stream
+        .returnResult(LiveController.Snapshot.class)
+        .getResponseBody()
+        .blockFirst(PATIENCE);
+  }
+
+  @Test
+  void actuatorReportsRekindleAndItsCaches() {
+    assertThat(body(first.get().uri("/actuator/health/rekindle"), String.class)).contains("\"UP\"");
+    assertThat(body(first.get().uri("/actuator/caches"), String.class)).contains("products");
+  }
+}
