@@ -11,10 +11,7 @@ import io.netty.util.concurrent.EventExecutorGroup;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import io.netty.util.concurrent.Future;
 import io.netty.util.concurrent.ImmediateEventExecutor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -31,27 +28,24 @@ final class Threads {
   final ClientResources pinned;
   final Loop loop;
 
-  private final ExecutorService setUp =
-      new ThreadPoolExecutor(
-          0,
-          1,
-          10,
-          TimeUnit.SECONDS,
-          new LinkedBlockingQueue<>(),
-          task -> {
-            Thread thread = new Thread(task, "rekindle-connect");
+  /**
+   * For the set-up and shut-down steps that take locks, read files or join threads. They are few,
+   * so each gets a thread: handing one to a pool would take that pool's lock on the I/O thread.
+   */
+  final Scheduler blocking =
+      Schedulers.fromExecutor(
+          step -> {
+            Thread thread = new Thread(step, "rekindle-connect");
             thread.setDaemon(true);
-            return thread;
+            thread.start();
           });
-
-  /** For the set-up and shut-down steps that take locks, read files or join threads. */
-  final Scheduler blocking = Schedulers.fromExecutorService(setUp);
 
   private final ClientResources base;
   private final boolean owned;
   private final EventLoopGroup group;
 
   Threads(@Nullable ClientResources shared) {
+
     owned = shared == null;
     base =
         shared != null
@@ -97,11 +91,7 @@ final class Threads {
             owned
                 ? done(() -> base.shutdown(0, 2, TimeUnit.SECONDS)).subscribeOn(blocking)
                 : Mono.empty())
-        .doOnTerminate(
-            () -> {
-              setUp.shutdown();
-              loop.stopping();
-            });
+        .doOnTerminate(loop::stopping);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // The listener takes the outcome.
