@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.contract.SharedCache;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
@@ -81,6 +82,44 @@ class BatchingTest extends OnOneServer {
 
     assertThat(results).containsExactlyInAnyOrder("first", "true");
     assertThat(await(cache.there().get("k"))).isEqualTo("last");
+  }
+
+  @Test
+  void writesToOneKeyKeepTheirOrderWhenOnlyTheFirstMustBeSentAgain() {
+    SharedCache cache = fleet.cache();
+    ReactiveCache<String, String> here = cache.here();
+    await(here.putIfAbsent("k", "loads the script, which a plain invalidation does not use"));
+    fleet.server().commands().scriptFlush();
+    Flux<Mono<Void>> fullBatch =
+        Flux.fromIterable(keys(128)).map(key -> here.putIfAbsent(key, "v").then());
+
+    together(cache, fullBatch.concatWithValues(here.invalidate("k0")));
+
+    assertThat(await(cache.there().get("k0"))).isNull();
+  }
+
+  @Test
+  void aPutWithoutADeadlineDoesNotInheritOneFromItsBatch() {
+    SharedCache cache = fleet.cache();
+    ReactiveCache<String, String> lasting =
+        fleet.here().cache("lasting", String.class, String.class).neverExpire().build();
+
+    together(
+        cache,
+        Flux.just(
+            lasting.put("k", "brief", Duration.ofHours(1)), lasting.put("k", "x".repeat(10_000))));
+
+    assertThat(fleet.server().commands().pttl("lasting:k")).isEqualTo(-1);
+  }
+
+  @Test
+  void aHotKeysWritesAreStillBatchedAndInOrder() {
+    SharedCache cache = fleet.cache();
+
+    together(cache, Flux.range(1, 5_000).map(i -> cache.here().put("k", "v" + i)));
+
+    assertThat(fleet.calls("eval", "evalsha")).isBetween(1L, 100L);
+    assertThat(await(cache.there().get("k"))).isEqualTo("v5000");
   }
 
   @Test

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.ExpiringCache;
 import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -40,6 +42,28 @@ class StalledConsumerTest extends ExpiryFixture {
         .expectNextMatches(event -> event.key().equals("later"))
         .thenCancel()
         .verify(PATIENCE);
+  }
+
+  @Test
+  void unboundedDemandOnABusySchedulerClaimsABoundedNumber() {
+    ExpiringCache<String, String> cache = expiring().emitOn(Schedulers.boundedElastic()).build();
+    putDue(cache, keys(10_000));
+    CompletableFuture<Void> resume = new CompletableFuture<>();
+    AtomicLong seen = new AtomicLong();
+
+    closeLater(
+        cache
+                .expirations()
+                .doOnNext(event -> resume.join())
+                .subscribe(event -> seen.incrementAndGet())
+            ::dispose);
+
+    eventually(() -> assertThat(await(cache.expiryStats()).pending()).isGreaterThan(1_000));
+    letPass(Duration.ofMillis(300));
+    long claimed = await(cache.expiryStats()).pending();
+    resume.complete(null);
+    assertThat(claimed).isLessThan(1_200);
+    eventually(() -> assertThat(seen).hasValue(10_000));
   }
 
   /** Runs periodic tasks every 100 microseconds, whatever they ask for, and counts the runs. */

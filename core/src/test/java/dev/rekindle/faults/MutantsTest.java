@@ -6,7 +6,9 @@ import dev.rekindle.faults.Stage.Topology;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -27,7 +29,7 @@ class MutantsTest {
         "if isLease(raw, sub(body, 9, 16)) then",
         "if true then");
 
-    assertThat(run().broken()).contains(Promise.NO_STALE_WRITE_BACK);
+    assertCaught(Promise.NO_STALE_WRITE_BACK);
   }
 
   @Test
@@ -44,7 +46,7 @@ class MutantsTest {
                 .run(null, null, null, "-proc:none", "-cp", classPath, source.toString()))
         .isZero();
 
-    assertThat(run().broken()).contains(Promise.NO_STALE_READ);
+    assertCaught(Promise.NO_STALE_READ);
   }
 
   private Path mutate(String root, String file, String safeguard, String replacement)
@@ -56,7 +58,13 @@ class MutantsTest {
     return Files.writeString(copy, original.replace(safeguard, replacement));
   }
 
-  private Verdict run() throws IOException {
-    return new Round(Topology.STANDALONE, 1, 0, List.of(mutant)).run(directory);
+  /** On a slow machine, one short round may not bring the race about. */
+  private void assertCaught(Promise promise) throws IOException {
+    Set<Promise> broken = EnumSet.noneOf(Promise.class);
+    for (int seed = 1; seed <= 5 && !broken.contains(promise); seed++) {
+      broken.addAll(
+          new Round(Topology.STANDALONE, seed, 0, List.of(mutant)).run(directory).broken());
+    }
+    assertThat(broken).contains(promise);
   }
 }

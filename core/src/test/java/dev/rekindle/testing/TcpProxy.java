@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -80,9 +81,15 @@ public final class TcpProxy implements AutoCloseable {
     fault = Fault.DROP_REPLIES;
   }
 
+  /** Holds back the bytes of the connections that are open now, and lets new ones work. */
+  public synchronized void stall() {
+    links.forEach(link -> link.flowing = new CompletableFuture<>());
+  }
+
   /** Ends the fault. Connections that lost bytes are closed, as TCP never delivers around a gap. */
   public synchronized void heal() {
     fault = Fault.NONE;
+    links.forEach(link -> link.flowing.complete(null));
     links.stream().filter(link -> link.damaged).forEach(Link::close);
   }
 
@@ -149,6 +156,8 @@ public final class TcpProxy implements AutoCloseable {
     /** May have lost a command's bytes, so no later command may pass either. */
     boolean silent;
 
+    volatile CompletableFuture<Void> flowing = CompletableFuture.completedFuture(null);
+
     Link(Socket client, Socket server) {
       this.client = client;
       this.server = server;
@@ -161,6 +170,7 @@ public final class TcpProxy implements AutoCloseable {
         OutputStream out = to.getOutputStream();
         byte[] buffer = new byte[64 * 1024];
         for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
+          flowing.join();
           if (passes(this, replies)) {
             out.write(buffer, 0, count);
           }
@@ -174,6 +184,7 @@ public final class TcpProxy implements AutoCloseable {
 
     void close() {
       links.remove(this);
+      flowing.complete(null);
       closeQuietly(client);
       closeQuietly(server);
     }

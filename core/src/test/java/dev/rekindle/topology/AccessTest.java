@@ -48,7 +48,7 @@ class AccessTest {
       Tour.take(rekindle);
     }
 
-    assertThat(redis.commands().aclLog()).isEmpty();
+    assertNothingNeededWasDenied(redis);
   }
 
   @Test
@@ -61,10 +61,15 @@ class AccessTest {
         Tour.take(rekindle);
       }
 
-      for (RedisServer node : cluster.nodes()) {
-        assertThat(node.commands().aclLog()).isEmpty();
-      }
+      cluster.nodes().forEach(AccessTest::assertNothingNeededWasDenied);
     }
+  }
+
+  /** Lettuce tries two optional subcommands, which Redis 6.2 logs without their names. */
+  private static void assertNothingNeededWasDenied(RedisServer server) {
+    assertThat(server.commands().aclLog())
+        .map(denial -> denial.get("object"))
+        .isSubsetOf("client", "client|setinfo", "client|maint_notifications");
   }
 
   @Test

@@ -4,12 +4,15 @@ import static dev.rekindle.topology.Clients.PATIENCE;
 import static dev.rekindle.topology.Clients.connected;
 import static dev.rekindle.topology.Clients.eventually;
 import static dev.rekindle.topology.Clients.patient;
+import static dev.rekindle.topology.Clients.ready;
 import static dev.rekindle.topology.Clients.result;
 import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
+import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisCluster;
 import dev.rekindle.testing.RedisServer;
@@ -152,6 +155,56 @@ class ClusterReshardingTest {
 
     assertThat(write).succeedsWithin(PATIENCE);
     eventually().untilAsserted(() -> assertThat(expired).hasSize(KEYS.size() + 1));
+  }
+
+  @Test
+  void writesToOneKeyKeepTheirOrderWhileAMigrationIsStalled() {
+    ReactiveCache<String, String> cache = strings(oneSlot, "c").failClosed().build();
+    result(cache.putAll(Tour.echo(KEYS)));
+    stallMigration("c:*");
+
+    // The puts fill a batch, which is refused and split, and the invalidation is sent by itself.
+    Mono<Void> puts = cache.putAll(Tour.echo(Tour.keys(128)));
+    result(cache.get("k0").then(Mono.when(puts, cache.invalidate("k0"))));
+
+    assertThat(read(cache, KEYS)).hasSize(KEYS.size() - 1).doesNotContainKey("k0");
+  }
+
+  @Test
+  void aStalledMigrationHoldsUpNoOtherPartitionsEvents() {
+    try (Rekindle rekindle = ready(patient().uri(CLUSTER.uri()).partitions(2).connect())) {
+      ExpiringCache<String, String> due = strings(rekindle, "due").reliableExpiry().build();
+      result(Flux.range(0, 400).flatMap(i -> due.put("k" + i, "v", Duration.ofMillis(1))).then());
+      stallMigration("due*");
+      Set<String> expired = ConcurrentHashMap.newKeySet();
+
+      due.onExpiry(event -> Mono.fromRunnable(() -> expired.add(event.key())));
+
+      eventually().untilAsserted(() -> assertThat(expired).hasSizeGreaterThan(150));
+      finishMigration();
+      eventually().untilAsserted(() -> assertThat(expired).hasSize(400));
+    }
+  }
+
+  @Test
+  void writesThatWaitForAStalledMigrationGiveUpTogetherAndRetryGently() {
+    try (Rekindle rekindle =
+        ready(
+            patient()
+                .connectTimeout(Duration.ofSeconds(1))
+                .uri(CLUSTER.uri())
+                .partitions(1)
+                .connect())) {
+      ExpiringCache<String, String> due = strings(rekindle, "due").reliableExpiry().build();
+      result(due.putAll(Tour.echo(KEYS)));
+      stallMigration("due*");
+      long before = refusals();
+
+      assertThatThrownBy(() -> result(due.putAll(Tour.echo(Tour.keys(100_000)))))
+          .isInstanceOf(RedisUnavailableException.class);
+
+      assertThat(refusals() - before).isLessThan(5_000);
+    }
   }
 
   @Test

@@ -48,7 +48,10 @@ class RefusedWritesTest {
 
     assertThat(result(cache.get("a", Mono::just))).isEqualTo("a");
     assertThat(result(cache.getAll(Tour.keys(3), keys -> Mono.just(Tour.echo(keys))))).hasSize(3);
-    assertThatThrownBy(() -> result(cache.put("b", "a private value")))
+    // Redis 6.2 lets scripts write without replicas, and an invalidation here is no script.
+    Mono<Void> write =
+        refusal == Refusal.NOREPLICAS ? cache.invalidate("b") : cache.put("b", "a private value");
+    assertThatThrownBy(() -> result(write))
         .isInstanceOf(RekindleException.class)
         .hasMessageFindingMatch(refusal + "|replica")
         .hasMessageNotContaining("private");

@@ -16,6 +16,7 @@ import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisServer;
 import dev.rekindle.testing.TcpProxy;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -37,6 +38,9 @@ class RetriedInvalidationTest {
 
   private final ReactiveCache<String, String> cache =
       strings(rekindle, "c").nearCache(10).tags((key, value) -> List.of("tag-" + key)).build();
+
+  /** Its invalidations are no scripts, which Redis 6.2 would let write without replicas. */
+  private final ReactiveCache<String, String> sameName = strings(rekindle, "c").build();
 
   interface Write extends Function<ReactiveCache<String, String>, Mono<?>> {}
 
@@ -85,9 +89,8 @@ class RetriedInvalidationTest {
    */
   @Test
   void whileTheRetryCannotGetThroughThisInstanceLoadsInstead() {
-    ReactiveCache<String, String> sameName = strings(rekindle, "c").build();
     redis.commands().configSet("min-replicas-to-write", "1");
-    assertThatThrownBy(() -> result(cache.put("a", "new"))).hasMessageContaining("NOREPLICAS");
+    assertThatThrownBy(() -> result(sameName.invalidate("a"))).hasMessageContaining("NOREPLICAS");
 
     assertThat(result(cache.get("a"))).isNull();
     assertThat(result(cache.get("a", key -> Mono.just("new")))).isEqualTo("new");
@@ -103,7 +106,7 @@ class RetriedInvalidationTest {
   @Test
   void aLaterWriteThatSucceedsCancelsTheRetry() {
     redis.commands().configSet("min-replicas-to-write", "1");
-    assertThatThrownBy(() -> result(cache.invalidateAll(Set.of("a", "b"))))
+    assertThatThrownBy(() -> result(sameName.invalidateAll(Set.of("a", "b"))))
         .hasMessageContaining("NOREPLICAS");
     redis.commands().configSet("min-replicas-to-write", "0");
 
@@ -141,6 +144,25 @@ class RetriedInvalidationTest {
     eventually().until(() -> redis.commands().exists("c:a") == 0);
     ready(rekindle);
     assertThat(result(due.get("order"))).isEqualTo("unpaid");
+  }
+
+  @Test
+  void aFailedWriteThatArrivesAfterAllDoesNotLandOnALaterOne() {
+    try (TcpProxy slow = TcpProxy.to(redis);
+        Rekindle impatient = Clients.withDefaults(slow.uri())) {
+      ReactiveCache<String, String> data = strings(impatient, "due").reliableExpiry().build();
+      insist(data.put("a", "first"));
+      slow.stall();
+
+      // The read starts the silence, so the write fails long before a timeout of its own.
+      Mono<Void> zombie = data.put("a", "zombie").delaySubscription(Duration.ofMillis(400));
+      result(Mono.when(data.get("a").onErrorComplete(), zombie.onErrorComplete()));
+      insist(data.put("a", "last"));
+      slow.heal();
+
+      eventually().until(() -> slow.connections() == 2);
+      assertThat(result(data.get("a"))).isEqualTo("last");
+    }
   }
 
   private void failDuringAnOutage(Mono<?> write) {

@@ -66,7 +66,21 @@ public final class KeyCodecs {
 
   private static <K> Map.Entry<Class<?>, KeyCodec<?>> scalar(
       Class<K> type, Function<String, K> parser) {
-    return Map.entry(type, new Canonical<>(Object::toString, parser));
+    return Map.entry(
+        type,
+        new Canonical<>(
+            key -> (type.isInstance(key) ? key : foreign(key, type)).toString(), parser));
+  }
+
+  /** Untyped callers such as Spring can pass any object, whose text need not tell keys apart. */
+  private static Object foreign(Object key, Class<?> type) {
+    Checks.argument(
+        SCALARS.containsKey(key.getClass()),
+        "the cache's keys are of type "
+            + type.getName()
+            + ", but got a "
+            + key.getClass().getName());
+    return key;
   }
 
   @SuppressWarnings("unchecked") // Each branch of find builds a codec for the class it was given.

@@ -177,6 +177,11 @@ public final class Expiries<K, V> {
         Delivered delivery = new Delivered(key, value, event.entry().deadline(), receipt);
         emit(() -> deliver(delivery));
       }
+      if (worker != null) {
+        int count = delivered;
+        sweep.queued(count);
+        emit(() -> loop.execute(() -> sweep.queued(-count)));
+      }
       return delivered;
     }
 

@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Every cycle ends in a peek, so a push can be ignored unless the source is asleep.
  */
 final class Source {
-  private static final int CANDIDATES = 1024;
+  /** Lists grow while they are used up, which shows a backlog that no other instance is taking. */
+  private static final int FEWEST_CANDIDATES = 512;
+
+  private static final int MOST_CANDIDATES = 4096;
   private static final long RETRY_MILLIS = 100;
 
   /** Keeps a set that changes all the time from being looked at on every request. */
@@ -37,6 +40,7 @@ final class Source {
   private final DueSet set;
   private final ArrayDeque<byte[]> candidates = new ArrayDeque<>();
   private long wakeAt = Long.MIN_VALUE;
+  private int listSize = FEWEST_CANDIDATES;
   private int claimsInFlight;
   private boolean troubled;
 
@@ -72,7 +76,7 @@ final class Source {
   private void peeked(DueSet.Peek peek) {
     long untilDue = peek.earliest() - peek.session().now();
     if (untilDue <= 0 && !sweep.isStopped()) {
-      set.candidates(CANDIDATES).subscribe(this::listed, this::failed);
+      set.candidates(listSize).subscribe(this::listed, this::failed);
       return;
     }
     long untilNews =
@@ -83,6 +87,8 @@ final class Source {
   }
 
   private void listed(List<byte[]> members) {
+    listSize =
+        members.size() < listSize ? FEWEST_CANDIDATES : Math.min(2 * listSize, MOST_CANDIDATES);
     candidates.addAll(members);
     carryOn();
     sweep.advance();
@@ -114,6 +120,7 @@ final class Source {
     if (claimed == null || (set.yieldsEvents() && claimed.events().isEmpty())) {
       // Another instance is ahead in the same list, or Redis is down.
       candidates.clear();
+      listSize = FEWEST_CANDIDATES;
     } else {
       for (int i = page.size() - 1; i >= claimed.examined(); i--) {
         candidates.addFirst(page.get(i));

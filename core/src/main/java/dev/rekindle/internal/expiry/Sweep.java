@@ -35,7 +35,9 @@ final class Sweep implements Keyspace.Observer {
 
   private static final int CLAIM_SIZE = 128;
 
-  /** Bounds the work that one sweep has queued in Redis, whatever its demand. */
+  /**
+   * Bounds the work that one sweep has queued in Redis and for its consumer, whatever its demand.
+   */
   private static final int MAX_CLAIMING = 1024;
 
   final Consumer consumer;
@@ -49,6 +51,7 @@ final class Sweep implements Keyspace.Observer {
   private long earliestWake = Long.MIN_VALUE;
   private long demand;
   private int claiming;
+  private int queued;
   private boolean starting;
   private boolean checked;
   private boolean claimDue;
@@ -108,7 +111,10 @@ final class Sweep implements Keyspace.Observer {
       earliestWake = Long.MAX_VALUE;
       sources.values().forEach(source -> source.wakeIfDue(now));
     }
-    while (!ready.isEmpty() && demand > claiming && claiming < MAX_CLAIMING && !isStopped()) {
+    while (!ready.isEmpty()
+        && demand > claiming
+        && claiming + queued < MAX_CLAIMING
+        && !isStopped()) {
       // Round robin, so that no partition's backlog holds up the others.
       Source source = ready.iterator().next();
       ready.remove(source);
@@ -145,6 +151,12 @@ final class Sweep implements Keyspace.Observer {
       consumer.check(session);
       checked = true;
     }
+  }
+
+  /** Counts events into and out of the queue of the consumer's scheduler. */
+  void queued(int change) {
+    queued += change;
+    request(0);
   }
 
   void claimStarted(int count) {

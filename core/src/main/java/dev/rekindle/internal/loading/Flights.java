@@ -12,6 +12,7 @@ import dev.rekindle.internal.storage.Reader;
 import dev.rekindle.internal.storage.Store;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.support.Declined;
+import dev.rekindle.internal.support.OwnKeyException;
 import dev.rekindle.internal.support.Redacted;
 import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Failures;
@@ -177,11 +178,7 @@ final class Flights<K, V> implements Keyspace.Observer {
     if (closed) {
       call.fail(Failures.closed());
     } else if (lookups.loads.isLoading(call.context(), call.key)) {
-      call.fail(
-          new IllegalStateException(
-              "a loader of cache \""
-                  + cacheName
-                  + "\" asked for its own key, and would wait for itself"));
+      call.fail(new OwnKeyException(cacheName));
     }
     return !call.isFinished();
   }

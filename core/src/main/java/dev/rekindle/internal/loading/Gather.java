@@ -89,8 +89,7 @@ final class Gather<K, V> {
   private void loadIfDecided(boolean late) {
     if (undecided == 0 && filling != null) {
       // Keys that one reply leased share the call. Those taken over later trickle in push by push,
-      // and would
-      // each cost a query of a database that may just have failed.
+      // and would each cost a query of a database that may just have failed.
       if (late) {
         lookups.loop.after(LINGER_MILLIS, this::load);
       } else {

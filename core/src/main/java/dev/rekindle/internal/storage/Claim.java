@@ -1,7 +1,8 @@
 package dev.rekindle.internal.storage;
 
+import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Loop;
-import dev.rekindle.internal.transport.Router;
+import dev.rekindle.internal.transport.Session;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -42,7 +43,8 @@ final class Claim {
 
   /** Spills a claim, anyone's, if its visibility timeout has passed. */
   static Mono<Void> lapse(Store store, int partition, String token) {
-    return new Claim(store, partition, token, 0).send('L').then();
+    Claim claim = new Claim(store, partition, token, 0);
+    return store.router.attempt(partition, session -> claim.command('L', session)).then();
   }
 
   void acknowledge(int place, Runnable alone, Completion completion) {
@@ -70,7 +72,9 @@ final class Claim {
     List<Waiter> sent = waiting;
     waiting = new ArrayList<>();
     boolean spill = sent.stream().anyMatch(waiter -> !waiter.acknowledges);
-    send(spill ? 'S' : 'A')
+    store
+        .router
+        .call(partition, false, session -> command(spill ? 'S' : 'A', session))
         .subscribe(
             answer -> {
               boolean existed = answer.reply().number(0) == 1;
@@ -98,21 +102,17 @@ final class Claim {
     next.forEach(this::add);
   }
 
-  private Mono<Router.Answer> send(char action) {
-    return store.router.call(
-        partition,
-        false,
-        session ->
-            store
-                .script(
-                    Scripts.SETTLE_CLAIM,
-                    partition,
-                    List.of(),
-                    listName(token),
-                    new byte[] {(byte) action},
-                    0,
-                    session)
-                .add(token)
-                .add(mask));
+  private Command command(char action, Session session) {
+    return store
+        .script(
+            Scripts.SETTLE_CLAIM,
+            partition,
+            List.of(),
+            listName(token),
+            new byte[] {(byte) action},
+            0,
+            session)
+        .add(token)
+        .add(mask);
   }
 }

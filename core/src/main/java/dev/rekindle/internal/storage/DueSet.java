@@ -178,7 +178,8 @@ public final class DueSet {
         .map(reply -> new Claimed(Event.readAll(reply), (int) reply.number(1), reply.number(0)));
   }
 
+  /** Waiting for a slot that is moving would tie up demand that other partitions could meet. */
   private Mono<Reply> call(Function<Session, Command> command) {
-    return store.router.call(partition, false, command).map(Router.Answer::reply);
+    return store.router.attempt(partition, command).map(Router.Answer::reply);
   }
 }

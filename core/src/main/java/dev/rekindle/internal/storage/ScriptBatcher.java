@@ -138,6 +138,11 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     return command.reading(Entry::read);
   }
 
+  @Override
+  protected final boolean namesOnlyItsOwnKeys() {
+    return store.isPlain();
+  }
+
   final int capacity(List<Item> batch) {
     int capacity = 64;
     for (Item item : batch) {

@@ -90,11 +90,6 @@ public final class Store {
         : draft.lifetime + (draft.kind == 'V' ? retention : 0);
   }
 
-  /** Returns the time after which a script that is sent now must not run. */
-  long givenUpAt(Session session) {
-    return session.now() + router.commandTimeoutMillis();
-  }
-
   byte[] header(long written, Draft draft, long entryStamp) {
     if (draft.payload.length > 0) {
       sawValue(draft.payload.length);
@@ -161,7 +156,7 @@ public final class Store {
     for (int i = 0; i < fixed.length - 1; i++) {
       command.add(fixed[i]);
     }
-    return command.add(givenUpAt(session)).add(fixed[fixed.length - 1]).add(actions);
+    return command.add(session.givenUpAt()).add(fixed[fixed.length - 1]).add(actions);
   }
 
   private byte[][] ownKeysAndSettings(int partition) {

@@ -8,12 +8,15 @@ import dev.rekindle.internal.transport.Session;
 import java.util.List;
 
 /**
- * Sends a cache's writes, in the order given. A batch of nothing but puts, to a cache without
- * indexes, takes a cheaper way than {@code write.lua}. For the loop only.
+ * Sends a cache's writes, those of each key in the order given. A batch of nothing but puts, or
+ * nothing but deletes, to a cache without indexes, takes a cheaper way than {@code write.lua}. For
+ * the loop only.
  */
 public final class Writer extends ScriptBatcher {
   /** From here on, what Lua spends on the values outweighs three more commands. */
   private static final int TRANSACTION_BYTES = 8 << 10;
+
+  private static final char MIXED = 0;
 
   public Writer(Store store) {
     super(
@@ -39,18 +42,43 @@ public final class Writer extends ScriptBatcher {
   }
 
   @Override
+  protected Object orderedBy(Item item) {
+    return item.key;
+  }
+
+  @Override
   protected Command command(int partition, List<Item> batch, Session session) {
-    if (!store.isPlain() || !session.knowsTime()) {
-      return super.command(partition, batch, session);
+    char action = store.isPlain() ? commonAction(batch) : MIXED;
+    if (action == 'D') {
+      return deletes(store.keyspace.prefix(partition), batch);
     }
+    return action == 'P' && session.knowsTime()
+        ? puts(store.keyspace.prefix(partition), batch, session)
+        : super.command(partition, batch, session);
+  }
+
+  private static char commonAction(List<Item> batch) {
+    char action = batch.get(0).action;
+    for (Item item : batch) {
+      if (item.action != action) {
+        return MIXED;
+      }
+    }
+    return action;
+  }
+
+  /** Needs no check for lateness: deleting a copy is safe at any time. */
+  private Command deletes(byte[] prefix, List<Item> batch) {
+    Command unlink = Command.of("UNLINK");
+    batch.forEach(item -> unlink.add(prefix, item.key.id));
+    return unlink;
+  }
+
+  private Command puts(byte[] prefix, List<Item> batch, Session session) {
     long bytes = 0;
     for (Item item : batch) {
-      if (item.action != 'P') {
-        return super.command(partition, batch, session);
-      }
       bytes += item.bytes();
     }
-    byte[] prefix = store.keyspace.prefix(partition);
     Command values = bytes < TRANSACTION_BYTES ? null : Command.mset(capacity(batch));
     Command script =
         values == null
@@ -60,7 +88,7 @@ public final class Writer extends ScriptBatcher {
     for (Item item : batch) {
       script.add(prefix, item.key.id);
     }
-    script.add(store.givenUpAt(session));
+    script.add(session.givenUpAt());
     long now = session.earliestNow();
     for (Item item : batch) {
       Draft draft = requireNonNull(item.draft);
@@ -73,12 +101,10 @@ public final class Writer extends ScriptBatcher {
 
   @Override
   protected void complete(Item item, int index, Reply reply, Session session) {
-    // The cheaper ways end with the time, after MSET's answer if any, and say nothing of single
-    // keys.
+    // The cheaper ways answer with one number, after MSET's answer if any, and nothing per key.
     if (reply.size() == 1 || reply.get(0) instanceof byte[]) {
       item.completion.done(
-          new Completion.Outcome(
-              1, null, reply.number(reply.size() - 1), item.sentAt(), item.stamp));
+          new Completion.Outcome(1, null, session.now(), item.sentAt(), item.stamp));
     } else {
       super.complete(item, index, reply, session);
     }

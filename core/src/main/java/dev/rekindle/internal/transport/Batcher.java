@@ -3,7 +3,9 @@ package dev.rekindle.internal.transport;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +21,9 @@ public abstract class Batcher<O extends Operation> {
   private static final int WINDOW_BATCHES = 8;
   private static final int WINDOW_BYTES = 5 << 19;
 
+  /** Beyond this many, operations that wait for their key hold up those behind them. */
+  private static final int MAX_HELD = 1024;
+
   private final Router router;
   private final boolean tracked;
   private final List<@Nullable Lane> lanes = new ArrayList<>();
@@ -32,6 +37,19 @@ public abstract class Batcher<O extends Operation> {
 
   /** Gives the operation at {@code index} of its batch its part of the reply. */
   protected abstract void complete(O operation, int index, Reply reply, Session session);
+
+  /**
+   * Returns the key whose operations must apply in order, or null if their order does not matter.
+   * Any batch may have to be sent again, so such a key is in only one unanswered batch at a time.
+   */
+  protected @Nullable Object orderedBy(O operation) {
+    return null;
+  }
+
+  /** Returns whether a command for one operation names just one Redis key. */
+  protected boolean namesOnlyItsOwnKeys() {
+    return true;
+  }
 
   public final void submit(O operation) {
     if (lanes.isEmpty()) {
@@ -55,6 +73,8 @@ public abstract class Batcher<O extends Operation> {
   private final class Lane implements Runnable {
     final int partition;
     final ArrayDeque<O> queue = new ArrayDeque<>();
+    final ArrayDeque<O> held = new ArrayDeque<>();
+    final Map<Object, Batch> busyKeys = new HashMap<>();
     int batchesInFlight;
     long bytesInFlight;
     boolean flushDue;
@@ -73,34 +93,47 @@ public abstract class Batcher<O extends Operation> {
     @Override
     public void run() {
       flushDue = false;
-      while (!queue.isEmpty() && batchesInFlight < WINDOW_BATCHES && bytesInFlight < WINDOW_BYTES) {
-        List<O> operations = new ArrayList<>(Math.min(queue.size(), BATCH_SIZE));
-        int bytes = 0;
-        while (!queue.isEmpty() && operations.size() < BATCH_SIZE && bytes < BATCH_BYTES) {
-          O operation = queue.remove();
-          operations.add(operation);
-          bytes += operation.bytes();
+      while (hasNext() && batchesInFlight < WINDOW_BATCHES && bytesInFlight < WINDOW_BYTES) {
+        Batch batch = cut();
+        if (!batch.operations.isEmpty()) {
+          batchesInFlight++;
+          bytesInFlight += batch.bytes;
+          router.send(partition, batch);
         }
-        send(operations, bytes);
       }
     }
 
-    void send(List<O> operations, int bytes) {
-      batchesInFlight++;
-      bytesInFlight += bytes;
-      router.send(partition, new Batch(this, operations, bytes));
+    boolean hasNext() {
+      return !queue.isEmpty() && held.size() < MAX_HELD;
+    }
+
+    Batch cut() {
+      boolean alone = queue.element().alone;
+      int size = Math.min(queue.size(), alone ? 1 : BATCH_SIZE);
+      Batch batch = new Batch(this, size);
+      while (hasNext() && batch.operations.size() < size && batch.bytes < BATCH_BYTES) {
+        O operation = queue.remove();
+        Object key = orderedBy(operation);
+        Batch owner = key == null ? null : busyKeys.putIfAbsent(key, batch);
+        if (owner == null || owner.equals(batch)) {
+          batch.operations.add(operation);
+          batch.bytes += operation.bytes();
+        } else {
+          held.add(operation);
+        }
+      }
+      return batch;
     }
   }
 
   private final class Batch implements Request {
+    final List<O> operations;
+    int bytes;
     private final Lane lane;
-    private final List<O> operations;
-    private final int bytes;
 
-    Batch(Lane lane, List<O> operations, int bytes) {
+    Batch(Lane lane, int capacity) {
       this.lane = lane;
-      this.operations = operations;
-      this.bytes = bytes;
+      this.operations = new ArrayList<>(capacity);
     }
 
     @Override
@@ -135,19 +168,39 @@ public abstract class Batcher<O extends Operation> {
       operations.forEach(operation -> Loop.run(() -> operation.failed(failure)));
     }
 
+    /** Those behind it have waited too, and would each wait as long again. */
+    @Override
+    public void gaveUp(RuntimeException failure) {
+      failed(failure);
+      for (O next; (next = lane.queue.poll()) != null; ) {
+        O operation = next;
+        Loop.run(() -> operation.failed(failure));
+      }
+    }
+
     @Override
     public boolean split() {
-      if (operations.size() == 1) {
+      if (operations.size() == 1 || !namesOnlyItsOwnKeys()) {
         return false;
       }
       land();
-      operations.forEach(operation -> lane.send(List.of(operation), operation.bytes()));
+      for (int i = operations.size() - 1; i >= 0; i--) {
+        operations.get(i).alone = true;
+        lane.queue.addFirst(operations.get(i));
+      }
+      lane.flushLater();
       return true;
     }
 
     private void land() {
       lane.batchesInFlight--;
       lane.bytesInFlight -= bytes;
+      for (int i = 0; i < operations.size() && !lane.busyKeys.isEmpty(); i++) {
+        lane.busyKeys.remove(orderedBy(operations.get(i)));
+      }
+      while (!lane.held.isEmpty()) {
+        lane.queue.addFirst(lane.held.removeLast());
+      }
       lane.flushLater();
     }
   }

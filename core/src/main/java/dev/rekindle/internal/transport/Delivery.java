@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Sees one request through the replies that mean "not run, try again": a missing script, a Cluster
- * redirection, a slot in migration. A command that may have run is never sent twice.
+ * redirection, a slot in migration, a late arrival. A command that may have run is never sent
+ * twice.
  */
 final class Delivery implements Node.Waiter, Link.Callback {
   static final int NO_PARTITION = -1;
@@ -89,7 +90,9 @@ final class Delivery implements Node.Waiter, Link.Callback {
         router.routes().moved(partition, target);
       }
       retry(error, false, () -> to(target, !moved));
-    } else if (!error.startsWith("TRYAGAIN")) {
+    } else if (error.startsWith("LATE ")) {
+      retry(error, true, this::toOwner);
+    } else if (!error.startsWith("TRYAGAIN") || !request.waitsForSlot()) {
       failed(Failures.ofReply(error));
     } else if (request.split()) {
       // A migrating slot refuses commands with several keys, but serves each key alone.
@@ -104,7 +107,8 @@ final class Delivery implements Node.Waiter, Link.Callback {
       giveUpAt = Loop.millis() + router.connector.connectTimeoutMillis;
     }
     if (Loop.millis() > giveUpAt) {
-      failed(Failures.ofReply(error));
+      router.deliveries--;
+      request.gaveUp(Failures.ofReply(error));
     } else if (wait || retries > IMMEDIATE_RETRIES) {
       router.loop().after(RETRY_MILLIS, attempt);
     } else {

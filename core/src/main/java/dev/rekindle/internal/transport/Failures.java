@@ -22,7 +22,8 @@ public final class Failures {
           "[Uu]nknown (Redis |sub)?command|CROSSSLOT|DB index|SELECT is not allowed|No such master");
   private static final Pattern OUTAGE =
       Pattern.compile(
-          "READONLY|LOADING|CLUSTERDOWN|MASTERDOWN|BUSY|TRYAGAIN|MOVED|ASK |max number of clients");
+          "READONLY|LOADING|CLUSTERDOWN|MASTERDOWN|BUSY|TRYAGAIN|MOVED|ASK |^LATE |non local key"
+              + "|max number of clients");
 
   private Failures() {}
 

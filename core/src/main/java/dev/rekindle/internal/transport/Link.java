@@ -34,6 +34,9 @@ final class Link {
   /** After a stall of this JVM, replies may lie unread in the socket. */
   private static final long SECOND_LOOK_MILLIS = 10;
 
+  private static final int SMALL_REPLY = 32;
+  private static final int LARGE_COMMAND = 128;
+
   interface Callback {
     void replied(Reply reply);
 
@@ -128,6 +131,9 @@ final class Link {
         .reactive()
         .<Reply>dispatch(type, new Output(command.reader), arguments)
         .subscribe(exchange);
+    if (command.count >= LARGE_COMMAND && !(callback instanceof Transaction)) {
+      connection.flushCommands(); // Redis can start on it while the next is built.
+    }
     if (!flushDue) {
       flushDue = true;
       loop.flushLater(flush);
@@ -181,7 +187,7 @@ final class Link {
   }
 
   private void checkSilence(boolean secondLook) {
-    long left = lastProgress + timeoutMillis - Loop.millis();
+    long left = patienceMillis();
     if (outstanding.isEmpty()) {
       watchdog = null;
     } else if (left > 0) {
@@ -200,6 +206,13 @@ final class Link {
     breakOff(
         new RedisUnavailableException("The connection to Redis at " + address + " was lost", cause),
         false);
+  }
+
+  /** Returns the least time until silence can break this link. */
+  long patienceMillis() {
+    return outstanding.isEmpty() || wasIdle
+        ? timeoutMillis
+        : lastProgress + timeoutMillis - Loop.millis();
   }
 
   boolean isBroken() {
@@ -244,13 +257,18 @@ final class Link {
 
     @Override
     public void onNext(Reply reply) {
-      answered(() -> callback.replied(reply));
+      Runnable answer = answer(() -> callback.replied(reply));
+      if (outstanding.size() > 1 && reply.size() < SMALL_REPLY) {
+        loop.partialTurn(answer);
+      } else {
+        loop.turn(answer);
+      }
     }
 
     @Override
     public void onError(Throwable error) {
       if (error instanceof RedisCommandExecutionException) {
-        answered(() -> callback.refused(String.valueOf(error.getMessage())));
+        loop.turn(answer(() -> callback.refused(String.valueOf(error.getMessage()))));
       } else {
         loop.turn(() -> lost(error));
       }
@@ -259,14 +277,13 @@ final class Link {
     @Override
     public void onComplete() {}
 
-    private void answered(Runnable delivery) {
-      loop.turn(
-          () -> {
-            if (outstanding.remove(this)) {
-              lastProgress = Loop.millis();
-              delivery.run();
-            }
-          });
+    private Runnable answer(Runnable delivery) {
+      return () -> {
+        if (outstanding.remove(this)) {
+          lastProgress = Loop.millis();
+          delivery.run();
+        }
+      };
     }
   }
 

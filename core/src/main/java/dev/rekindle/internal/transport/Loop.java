@@ -46,7 +46,13 @@ public final class Loop {
   /** Runs a task in this turn or the next. */
   public void execute(Runnable task) {
     inbox.add(task);
-    if (!(isCurrent() && inTurn) && !awake.get() && awake.compareAndSet(false, true)) {
+    if (!(isCurrent() && inTurn)) {
+      requestTurn();
+    }
+  }
+
+  private void requestTurn() {
+    if (!awake.get() && awake.compareAndSet(false, true)) {
       try {
         thread.execute(wakeUp);
       } catch (RejectedExecutionException stopped) {
@@ -65,6 +71,21 @@ public final class Loop {
     run(event);
     finishTurn();
     resumeIfNeeded();
+  }
+
+  /**
+   * As {@link #turn}, but leaves the rest of the turn until Netty has read its sockets. Small
+   * replies that arrive together then lead to one round of batches, instead of one each.
+   */
+  void partialTurn(Runnable event) {
+    if (!isCurrent() || inTurn) {
+      execute(event);
+      return;
+    }
+    inTurn = true;
+    run(event);
+    inTurn = false;
+    requestTurn();
   }
 
   private void wakeUp() {

@@ -4,6 +4,9 @@ package dev.rekindle.internal.transport;
 public abstract class Operation {
   long sentAt;
 
+  /** Whether it must be sent by itself, because its slot is moving. */
+  boolean alone;
+
   /** Returns the loop's sequence number at which it was sent, or zero while it is still queued. */
   public final long sentAt() {
     return sentAt;

@@ -12,7 +12,17 @@ interface Request {
 
   void failed(RuntimeException failure);
 
-  /** Sends each of its keys in a request of its own, and returns false if it has only one. */
+  /** Fails after being told to try again for too long. */
+  default void gaveUp(RuntimeException failure) {
+    failed(failure);
+  }
+
+  /** Returns whether it waits for a slot that is moving, rather than fail. */
+  default boolean waitsForSlot() {
+    return true;
+  }
+
+  /** Sends each of its keys in a request of its own, and returns false if that would not help. */
   default boolean split() {
     return false;
   }

@@ -160,14 +160,19 @@ public final class Router {
 
   /** Sends one command, outside any batch, to a partition's primary. */
   public Mono<Answer> call(int partition, boolean tracked, Function<Session, Command> command) {
-    return routed(sink -> send(partition, new Single(command, tracked, sink)));
+    return routed(sink -> send(partition, new Single(command, tracked, true, sink)));
+  }
+
+  /** As an untracked {@code call}, but fails at once if the partition's slot is moving. */
+  public Mono<Answer> attempt(int partition, Function<Session, Command> command) {
+    return routed(sink -> send(partition, new Single(command, false, false, sink)));
   }
 
   /** Sends one command without keys to a node. */
   public Mono<Answer> call(Node node, boolean tracked, Function<Session, Command> command) {
     return routed(
         sink ->
-            new Delivery(this, Delivery.NO_PARTITION, new Single(command, tracked, sink))
+            new Delivery(this, Delivery.NO_PARTITION, new Single(command, tracked, true, sink))
                 .to(node, false));
   }
 
@@ -234,12 +239,11 @@ public final class Router {
     return available;
   }
 
-  /** Thread-safe. */
-  public long commandTimeoutMillis() {
-    return connector.commandTimeoutMillis;
-  }
-
-  private record Single(Function<Session, Command> builder, boolean tracked, MonoSink<Answer> sink)
+  private record Single(
+      Function<Session, Command> builder,
+      boolean tracked,
+      boolean waitsForSlot,
+      MonoSink<Answer> sink)
       implements Request {
     @Override
     public Command command(Session session) {

@@ -177,6 +177,14 @@ public final class Session {
     return clock.earliestMillis(System.nanoTime());
   }
 
+  /**
+   * Returns the time after which a command that is sent now must not run, because silence may have
+   * ended this session and failed it. For the loop only.
+   */
+  public long givenUpAt() {
+    return earliestNow() + Math.min(plain.patienceMillis(), tracked.patienceMillis());
+  }
+
   /** Returns whether the earliest and the latest are within 2 ms. For the loop only. */
   public boolean knowsTime() {
     return clock.isTight();

@@ -11,6 +11,10 @@ if late then
 end
 local keys, args = KEYS, ARGV
 for i = 1, #keys do
-  if args[i + 1] ~= '0' then call('PEXPIRE', keys[i], args[i + 1]) end
+  if args[i + 1] == '0' then
+    call('PERSIST', keys[i]) -- an earlier put in this batch may have given it a TTL
+  else
+    call('PEXPIRE', keys[i], args[i + 1])
+  end
 end
 return now

@@ -8,4 +8,4 @@ local time = call('TIME')
 local micros = time[1] * 1000000 + time[2]
 local now = math.floor(micros / 1000)
 
-local late = now > tonumber(ARGV[1]) and redis.error_reply('TRYAGAIN the command arrived after its timeout')
+local late = now > tonumber(ARGV[1]) and redis.error_reply('LATE the command arrived after its timeout')

@@ -43,22 +43,25 @@ local function recordOf(id)
   return {expiry = expiry, since = since, tags = sub(member, at)}
 end
 
-local function membersOf(id, record)
+-- Returns a record's k and e members, and the t members of the given tags.
+local function membersOf(id, record, tags)
   local expiry = pack('>I6', record.expiry)
   local all = {recordPrefix(id) .. expiry .. pack('>I7', record.since) .. record.tags, 'e' .. expiry .. id}
-  for tag in eachTag(record.tags) do all[#all + 1] = 't' .. tag .. id end
+  for tag in eachTag(tags) do all[#all + 1] = 't' .. tag .. id end
   return all
 end
 
 local function unlink(id)
   local record = recordOf(id)
-  if record then call('ZREM', tagsKey, unpack(membersOf(id, record))) end
+  if record then call('ZREM', tagsKey, unpack(membersOf(id, record, record.tags))) end
 end
 
 local function link(id, expiry, tags)
-  unlink(id)
-  local scored = {}
-  for i, member in ipairs(membersOf(id, {expiry = math.min(expiry, NO_EXPIRY), since = micros, tags = tags})) do
+  local old, scored = recordOf(id), {}
+  local same = old and old.tags == tags
+  if old then call('ZREM', tagsKey, unpack(membersOf(id, old, same and '' or old.tags))) end
+  local record = {expiry = math.min(expiry, NO_EXPIRY), since = micros, tags = tags}
+  for i, member in ipairs(membersOf(id, record, same and '' or tags)) do
     scored[2 * i - 1], scored[2 * i] = '0', member
   end
   call('ZADD', tagsKey, unpack(scored))
