@@ -4,50 +4,106 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import org.reactivestreams.Subscription;
+import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.Sinks;
+import reactor.util.context.Context;
 
-/**
- * Batching without a timer: a batch is whatever arrived while the previous one was being handled.
- *
- * <p>Each element goes into a side queue and leaves a tick in {@code concatMap}'s own, which thus
- * does the backpressure. A tick takes all that is waiting, so the ticks behind it find nothing.
- */
+/** Batching without a timer: a batch is whatever has arrived when there is room for one. */
 final class Batches {
-  /** {@code concatMap} refills three quarters of its prefetch, which makes three full batches. */
-  private static final int READ_AHEAD = 4;
+  /** Enough for Redis to work on one batch while another is decoded. */
+  private static final int IN_FLIGHT = 3;
 
   private Batches() {}
 
-  static <T, R> Flux<R> concatMap(Flux<T> source, int maxBatch, Function<List<T>, Flux<R>> mapper) {
-    return Flux.from(
-        subscriber -> {
-          Queue<T> waiting = new ConcurrentLinkedQueue<>();
+  /** Maps a few batches at a time, and emits their results in order and before a source's error. */
+  static <T, R> Flux<R> map(Flux<T> source, int maxBatch, Function<List<T>, Flux<R>> mapper) {
+    return Flux.defer(
+        () -> {
           AtomicReference<Mono<R>> end = new AtomicReference<>(Mono.empty());
-          // Holds back the first tick until a synchronous source has delivered what it has.
-          Sinks.Empty<Boolean> subscribed = Sinks.empty();
-          Flux<R> nextBatch =
-              subscribed.asMono().thenMany(Flux.defer(() -> mapper.apply(take(waiting, maxBatch))));
-          source
-              .map(waiting::add)
-              .doOnError(error -> end.set(Mono.error(error)))
-              .onErrorComplete()
-              .concatMap(
-                  tick -> waiting.isEmpty() ? Flux.<R>empty() : nextBatch, READ_AHEAD * maxBatch)
-              .concatWith(Mono.defer(end::get))
-              .subscribe(subscriber);
-          subscribed.emitEmpty(Sinks.EmitFailureHandler.FAIL_FAST);
+          Flux<T> elements =
+              source.doOnError(error -> end.set(Mono.error(error))).onErrorComplete();
+          return Flux.<List<T>>create(sink -> elements.subscribe(new Collector<>(sink, maxBatch)))
+              .flatMapSequential(mapper, IN_FLIGHT)
+              .concatWith(Mono.defer(end::get));
         });
   }
 
-  private static <T> List<T> take(Queue<T> waiting, int most) {
-    List<T> batch = new ArrayList<>();
-    while (batch.size() < most && !waiting.isEmpty()) {
-      batch.add(waiting.remove());
+  /** Keeps one batch's worth requested. Whichever thread raises {@code work} from zero drains. */
+  private static final class Collector<T> extends BaseSubscriber<T> {
+    private final FluxSink<List<T>> sink;
+    private final int maxBatch;
+    private final Queue<T> waiting = new ConcurrentLinkedQueue<>();
+    private final AtomicLong room = new AtomicLong();
+
+    /** Starts raised, so that a synchronous source fills the first batch. */
+    private final AtomicInteger work = new AtomicInteger(1);
+
+    private volatile boolean done;
+
+    Collector(FluxSink<List<T>> sink, int maxBatch) {
+      this.sink = sink;
+      this.maxBatch = maxBatch;
     }
-    return batch;
+
+    @Override
+    public Context currentContext() {
+      return Context.of(sink.contextView());
+    }
+
+    @Override
+    protected void hookOnSubscribe(Subscription subscription) {
+      sink.onDispose(this);
+      sink.onRequest(
+          batches -> {
+            room.addAndGet(batches);
+            signal();
+          });
+      request(maxBatch);
+      drain();
+    }
+
+    @Override
+    protected void hookOnNext(T element) {
+      waiting.add(element);
+      signal();
+    }
+
+    @Override
+    protected void hookOnComplete() {
+      done = true;
+      signal();
+    }
+
+    private void signal() {
+      if (work.getAndIncrement() == 0) {
+        drain();
+      }
+    }
+
+    private void drain() {
+      int seen;
+      do {
+        seen = work.get();
+        while (room.get() > 0 && !waiting.isEmpty()) {
+          List<T> batch = new ArrayList<>();
+          while (!waiting.isEmpty()) {
+            batch.add(waiting.remove());
+          }
+          room.decrementAndGet();
+          sink.next(batch);
+          request(batch.size());
+        }
+        if (done && waiting.isEmpty()) {
+          sink.complete();
+        }
+      } while (work.addAndGet(-seen) != 0);
+    }
   }
 }

@@ -112,10 +112,10 @@ public final class CacheOperators {
 
   /**
    * Combines each element with the cached value of its key, in order. Elements that are waiting
-   * together are looked up with one {@link ReactiveCache#getAll}, one batch at a time; there is no
-   * timer, so a lone element waits for nothing. Subscribing requests four batches from the source,
-   * and more as results are consumed. A source's error follows the elements before it. Cancelling
-   * cancels the source and the lookup.
+   * together are looked up with one {@link ReactiveCache#getAll}, up to three batches at a time;
+   * there is no timer, so a lone element waits for nothing. Subscribing requests up to four batches
+   * from the source, and more as results are consumed. A source's error follows the elements before
+   * it. Cancelling cancels the source and the lookups.
    *
    * @param combiner receives an empty {@code Optional} for a key without a value
    * @param maxBatch the most elements in one lookup, from 1 to 100,000
@@ -148,7 +148,7 @@ public final class CacheOperators {
                                       Optional.ofNullable(values.get(keyed.key())))));
         };
     return source ->
-        Batches.concatMap(
+        Batches.map(
             source.map(element -> new Keyed<T, K>(element, keyOf.apply(element))),
             maxBatch,
             lookUp);

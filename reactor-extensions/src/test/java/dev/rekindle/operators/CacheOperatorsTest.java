@@ -223,6 +223,28 @@ class CacheOperatorsTest {
   }
 
   @Test
+  void enrichBatchesWhatArrivesWhileThreeLookupsAreBusy() {
+    TestPublisher<Integer> source = TestPublisher.create();
+    Sinks.Empty<Void> database = Sinks.empty();
+    Function<Set<Integer>, Mono<Map<Integer, String>>> loader =
+        keys -> {
+          batches.add(Set.copyOf(keys));
+          return database.asMono().thenReturn(Map.of());
+        };
+
+    StepVerifier.create(
+            source.flux().transform(enrich(cache, key -> key, loader, (key, value) -> key)))
+        .then(() -> source.next(1, 2, 3))
+        .then(() -> await().until(() -> batches.size() == 3))
+        .then(() -> source.emit(4, 5, 6))
+        .then(() -> database.tryEmitEmpty().orThrow())
+        .expectNext(1, 2, 3, 4, 5, 6)
+        .verifyComplete();
+
+    assertThat(batches).containsExactlyInAnyOrder(Set.of(1), Set.of(2), Set.of(3), Set.of(4, 5, 6));
+  }
+
+  @Test
   void enrichDoesNotHoldBackALoneElement() {
     TestPublisher<Integer> source = TestPublisher.create();
 
@@ -248,7 +270,7 @@ class CacheOperatorsTest {
         .verify();
 
     assertThat(taken).hasValueBetween(10, 50);
-    assertThat(batches).hasSize(1);
+    assertThat(batches).hasSizeBetween(1, 3);
   }
 
   @Test

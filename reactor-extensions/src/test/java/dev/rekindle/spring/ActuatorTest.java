@@ -13,10 +13,14 @@ import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.cache.actuate.endpoint.CachesEndpoint;
@@ -77,6 +81,25 @@ class ActuatorTest {
               .flatMap(meter -> meter.getId().getTags())
               .map(Tag::getValue)
               .doesNotContain("ada", "bob");
+        });
+  }
+
+  @Test
+  void theOperationsPageListsExactlyTheMeters() throws IOException {
+    List<String> documented =
+        Files.readAllLines(Path.of("../docs/operations.md")).stream()
+            .filter(line -> line.startsWith("| `"))
+            .flatMap(line -> Pattern.compile("(cache|rekindle)\\.[a-z.]+").matcher(line).results())
+            .map(MatchResult::group)
+            .toList();
+
+    metered.run(
+        app -> {
+          unpaid(app.getBean(Rekindle.class));
+
+          assertThat(app.getBean(MeterRegistry.class).getMeters())
+              .map(meter -> meter.getId().getName())
+              .hasSameElementsAs(documented);
         });
   }
 

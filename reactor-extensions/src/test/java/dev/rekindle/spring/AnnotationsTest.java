@@ -24,6 +24,7 @@ import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.Caching;
 import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheErrorHandler;
@@ -115,6 +116,28 @@ class AnnotationsTest {
 
     @CacheEvict
     public void deleteNow(long id) {}
+
+    @Caching(
+        put = @CachePut(key = "#id.get()"),
+        evict = {@CacheEvict(key = "#id.get() + 1"), @CacheEvict(key = "#id.get() + 2")})
+    public Product replaceNow(ThreadLocal<Long> id, Product product) {
+      return product;
+    }
+
+    @Cacheable(cacheNames = "mixed", key = "#id")
+    public Mono<Product> whole(long id, Product product) {
+      return Mono.just(product);
+    }
+
+    @Cacheable(cacheNames = "mixed", key = "#id")
+    public Mono<String> name(long id, Product product) {
+      return Mono.just(product.name());
+    }
+
+    @Cacheable("declared")
+    public Mono<Product> findDeclaredBy(String first, String second) {
+      return Mono.empty();
+    }
   }
 
   public static class Store<T> {
@@ -336,9 +359,47 @@ class AnnotationsTest {
   }
 
   @Test
-  void aBlockingMethodThatAsksForItsOwnKeyFailsAtOnce() {
-    StepVerifier.create(Mono.fromSupplier(() -> one.findNow(id, () -> one.findNow(id, () -> old))))
-        .verifyError(IllegalStateException.class);
+  void layeredMethodsMayShareACacheAndKeyAsInSpring() {
+    assertThat(one.findNow(id, () -> one.findNow(id, () -> old))).isEqualTo(old);
+    assertThat(one.find(id + 1, one.find(id + 1, Mono.just(old))).block()).isEqualTo(old);
+
+    assertThat(two.findNow(id, () -> fresh)).isEqualTo(old);
+    assertThat(two.findNow(id + 1, () -> fresh)).isEqualTo(old);
+  }
+
+  @Test
+  void methodsOfDifferentTypesNeverDecodeEachOthersValues() {
+    one.whole(id, old).block();
+
+    assertThat(one.name(id, old).block()).isEqualTo("old");
+    assertThat(one.whole(id, fresh).block()).isEqualTo(fresh);
+  }
+
+  @Test
+  void aBlockingMethodsKeysAreAllComputedOnItsCallersThread() {
+    one.findNow(id + 2, () -> old);
+    ThreadLocal<Long> local = new ThreadLocal<>();
+    local.set(id);
+
+    one.replaceNow(local, fresh);
+
+    assertThat(one.findNow(id + 2, () -> fresh)).isEqualTo(fresh);
+  }
+
+  @Test
+  void anInnerCachesFailureDoesNotCostTheOuterEviction() {
+    one.save(id, Mono.just(old)).block();
+
+    StepVerifier.create(one.delete(id, Mono.error(new RedisUnavailableException("inner", null))))
+        .verifyError(RedisUnavailableException.class);
+
+    assertThat(stored("products")).isNull();
+  }
+
+  @Test
+  void aCacheBeanRefusesAKeyThatIsNotOfItsType() {
+    StepVerifier.create(one.findDeclaredBy("a, b", "c"))
+        .verifyErrorMatches(error -> error.getMessage().contains("SimpleKey"));
   }
 
   @Test

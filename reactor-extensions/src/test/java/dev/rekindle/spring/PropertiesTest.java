@@ -160,6 +160,14 @@ class PropertiesTest {
     public void drop() {}
   }
 
+  /** A miss would give a Long where a hit gives an Integer. */
+  public static class LooselyTyped {
+    @Cacheable("things")
+    public Mono<Map<String, Object>> find() {
+      return Mono.just(Map.of("id", 1L));
+    }
+  }
+
   public static class Unparsable {
     @Cacheable(cacheNames = "things", key = "#id +")
     public String find(long id) {
@@ -169,7 +177,8 @@ class PropertiesTest {
 
   @Test
   void anAnnotationThatCannotWorkStopsStartUp() {
-    assertRefused(Apps.runner(Untyped.class), "Untyped.find()", "names no concrete type");
+    assertRefused(Apps.runner(Untyped.class), "Untyped.find()", "is not concrete");
+    assertRefused(Apps.runner(LooselyTyped.class), "LooselyTyped.find()", "is not concrete");
     assertRefused(Apps.runner(Misnamed.class), "a cache name must be", "a:b");
     assertRefused(Apps.runner(Unparsable.class), "Unparsable.find(long)");
   }

@@ -326,4 +326,18 @@ class TransactionsTest {
       assertThat(cache.get(id).block()).isEqualTo(commits ? null : "old");
     }
   }
+
+  @Test
+  void aReadOnlyJdbcTransactionFillsTheCacheOnlyIfItHasNoSnapshot() {
+    TransactionTemplate jdbc =
+        new TransactionTemplate(new DataSourceTransactionManager(JDBC_SOURCE));
+    jdbc.setReadOnly(true);
+
+    jdbc.executeWithoutResult(status -> names.findNow(id));
+    assertThat(cache.get(id).block()).isNull();
+
+    jdbc.setIsolationLevel(TransactionDefinition.ISOLATION_READ_COMMITTED);
+    jdbc.executeWithoutResult(status -> names.findNow(id));
+    assertThat(cache.get(id).block()).isEqualTo("old");
+  }
 }

@@ -32,17 +32,17 @@ public final class SourceWrites {
   /** Holds the value back until the update is done. */
   public static <T> Mono<T> mono(
       Mono<T> source, Function<Optional<T>, Mono<Void>> update, Mono<Void> inDoubt) {
-    return mono(source, update, inDoubt, inDoubt);
+    return mono(source, update, error -> inDoubt, inDoubt);
   }
 
   public static <T> Mono<T> mono(
       Mono<T> source,
       Function<Optional<T>, Mono<Void>> update,
-      Mono<Void> onError,
+      Function<Throwable, Mono<Void>> onError,
       Mono<Void> onAbandon) {
     Mono<T> whole =
         source
-            .onErrorResume(error -> onError.then(Mono.error(error)))
+            .onErrorResume(error -> onError.apply(error).then(Mono.error(error)))
             .singleOptional()
             .flatMap(value -> update.apply(value).then(Mono.justOrEmpty(value)));
     return shield(whole.flux(), onAbandon).singleOrEmpty();
@@ -50,14 +50,17 @@ public final class SourceWrites {
 
   /** Passes elements on as they come, and holds completion back until the update is done. */
   public static <T> Flux<T> flux(Flux<T> source, Mono<Void> update, Mono<Void> inDoubt) {
-    return flux(source, update, inDoubt, inDoubt);
+    return flux(source, update, error -> inDoubt, inDoubt);
   }
 
   public static <T> Flux<T> flux(
-      Flux<T> source, Mono<Void> update, Mono<Void> onError, Mono<Void> onAbandon) {
+      Flux<T> source,
+      Mono<Void> update,
+      Function<Throwable, Mono<Void>> onError,
+      Mono<Void> onAbandon) {
     Flux<T> whole =
         source
-            .onErrorResume(error -> onError.then(Mono.error(error)))
+            .onErrorResume(error -> onError.apply(error).then(Mono.error(error)))
             .concatWith(update.then(Mono.empty()));
     return shield(whole, onAbandon);
   }

@@ -1,6 +1,8 @@
 package dev.rekindle.operators.internal;
 
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -8,11 +10,14 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class ThreadTransactions {
   private ThreadTransactions() {}
 
-  /** Returns null unless this thread is in a transaction that can write. */
+  /**
+   * Returns null unless this thread is in a transaction whose rows may differ from the committed
+   * ones.
+   */
   static @Nullable PendingUpdates pending() {
     if (!TransactionSynchronizationManager.isSynchronizationActive()
         || !TransactionSynchronizationManager.isActualTransactionActive()
-        || TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+        || readsOnlyTheLatest()) {
       return null;
     }
     for (var synchronization : TransactionSynchronizationManager.getSynchronizations()) {
@@ -23,6 +28,14 @@ final class ThreadTransactions {
     Hook hook = new Hook(new PendingUpdates());
     TransactionSynchronizationManager.registerSynchronization(hook);
     return hook.pending();
+  }
+
+  /** At any other level, or an unknown one, a snapshot may predate an eviction. */
+  private static boolean readsOnlyTheLatest() {
+    return TransactionSynchronizationManager.isCurrentTransactionReadOnly()
+        && Objects.equals(
+            TransactionSynchronizationManager.getCurrentTransactionIsolationLevel(),
+            TransactionDefinition.ISOLATION_READ_COMMITTED);
   }
 
   private record Hook(PendingUpdates pending) implements TransactionSynchronization {

@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -54,7 +56,8 @@ final class Call {
     if (adapter == null) {
       return Schedulers.isInNonBlockingThread() ? withoutWaiting() : blocking();
     }
-    return adapter.fromPublisher(returnType.isMany ? many(adapter) : cached(single(adapter)));
+    return adapter.fromPublisher(
+        returnType.isMany ? many(adapter) : cached(single(adapter), Mono::defer));
   }
 
   /** May run later, on another thread and more than once, which Spring's invocation cannot. */
@@ -79,7 +82,7 @@ final class Call {
   private Flux<Object> many(ReactiveAdapter adapter) {
     Flux<Object> elements = Flux.defer(() -> publisher(adapter));
     if (writes == null || !lookups.isEmpty()) {
-      return cached(elements.collectList().map(List::copyOf))
+      return cached(elements.collectList().map(List::copyOf), Mono::defer)
           .flatMapIterable(list -> (List<?>) list);
     }
     Writes updates = writes;
@@ -92,14 +95,15 @@ final class Call {
                   return SourceWrites.flux(
                       method.needsResult ? elements.doOnNext(seen::add) : elements,
                       Mono.defer(() -> updates.after(Optional.of(seen))),
-                      Mono.empty(),
+                      updates::failed,
                       updates.abandoned());
                 }));
   }
 
   private @Nullable Object blocking() {
     CallerThread caller = new CallerThread();
-    Object value = caller.await(cached(caller.call(() -> unwrap(proceed()))));
+    Mono<Object> source = caller.call(() -> unwrap(proceed()));
+    Object value = caller.await(cached(source, caller::defer));
     return returnType.isOptional ? Optional.ofNullable(value) : value;
   }
 
@@ -121,7 +125,9 @@ final class Call {
     return returnType.isOptional ? ObjectUtils.unwrapOptional(returned) : returned;
   }
 
-  private Mono<Object> cached(Mono<Object> source) {
+  /** Takes the method, and the way to run code where the method's own would run. */
+  private Mono<Object> cached(
+      Mono<Object> source, Function<Supplier<Mono<Void>>, Mono<Void>> defer) {
     if (writes == null) {
       return Lookup.first(lookups, source);
     }
@@ -129,9 +135,15 @@ final class Call {
     if (!lookups.isEmpty()) {
       result = writes.hasPut() ? runEvenOnHit(source) : Lookup.first(lookups, source);
     }
-    return writes
+    Writes updates = writes;
+    return updates
         .before()
-        .then(SourceWrites.mono(result, writes::after, Mono.empty(), writes.abandoned()));
+        .then(
+            SourceWrites.mono(
+                result,
+                value -> defer.apply(() -> updates.after(value)),
+                updates::failed,
+                updates.abandoned()));
   }
 
   private Mono<Object> runEvenOnHit(Mono<Object> source) {

@@ -2,7 +2,6 @@ package dev.rekindle.spring.internal.aop;
 
 import java.lang.reflect.Method;
 import java.lang.reflect.Type;
-import java.lang.reflect.TypeVariable;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletionStage;
@@ -41,22 +40,23 @@ final class ReturnType {
     for (ResolvableType declared : declarations) {
       ResolvableType value =
           concrete(adapter != null || isOptional ? declared.getGeneric() : declared, 0);
-      if (value != null && value.toClass() != Object.class) {
+      if (value != null) {
         return (isMany ? ResolvableType.forClassWithGenerics(List.class, value) : value).getType();
       }
     }
     throw new IllegalStateException(
         "values are decoded as the return type, but "
             + declarations.get(0)
-            + " names no concrete type: declare one, or declare the cache as a ReactiveCache bean");
+            + " is not concrete throughout: declare one, or declare the cache as a ReactiveCache bean");
   }
 
-  /** Replaces type variables and wildcards, or returns null if one stands for nothing known. */
+  /**
+   * Replaces type variables and wildcards, or returns null if any part is unknown or {@code
+   * Object}.
+   */
   private static @Nullable ResolvableType concrete(ResolvableType type, int depth) {
     Class<?> raw = type.resolve();
-    if (raw == null
-        || depth > DEEPEST
-        || (raw == Object.class && type.getType() instanceof TypeVariable)) {
+    if (raw == null || raw == Object.class || depth > DEEPEST) {
       return null;
     }
     ResolvableType[] generics = type.getGenerics().clone();

@@ -3,6 +3,7 @@ package dev.rekindle.spring.internal.aop;
 import static dev.rekindle.spring.internal.aop.CacheExpression.NO_RESULT;
 import static dev.rekindle.spring.internal.aop.CacheExpression.UNKNOWN_RESULT;
 
+import dev.rekindle.RekindleException;
 import dev.rekindle.operators.internal.CacheUpdate;
 import dev.rekindle.operators.internal.InOrder;
 import dev.rekindle.operators.internal.Transactions;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.CacheErrorHandler;
 import reactor.core.publisher.Flux;
@@ -73,16 +75,31 @@ final class Writes {
                             Transactions.isActive(context) ? update.submit() : Mono.empty())));
   }
 
+  /** Evaluates all expressions and keys on this thread, whose thread-locals they may read. */
   Mono<Void> after(Optional<Object> result) {
     Object value = result.orElse(null);
     // Spring unwraps an Optional for puts, but not for evictions.
     Object returned = method.returnType.isOptional ? result : value;
-    return each(
-        Flux.fromIterable(puts)
-            .concatMapIterable(put -> puts(put, value))
-            .concatWith(
-                Flux.fromIterable(evictions).concatMapIterable(it -> evictions(it, returned))),
-        CacheUpdate::submit);
+    List<Mono<Void>> steps = new ArrayList<>();
+    puts.forEach(put -> plan(steps, () -> puts(put, value)));
+    evictions.forEach(step -> plan(steps, () -> evictions(step, returned)));
+    return InOrder.run(Flux.fromIterable(steps));
+  }
+
+  private static void plan(List<Mono<Void>> steps, Supplier<List<CacheUpdate>> updates) {
+    try {
+      updates.get().forEach(update -> steps.add(update.submit()));
+    } catch (RuntimeException e) {
+      steps.add(Mono.error(e));
+    }
+  }
+
+  /**
+   * Ends a call that failed. A cache's failure may come from after the commit of the method's
+   * transaction, so its write may have happened.
+   */
+  Mono<Void> failed(Throwable error) {
+    return error instanceof RekindleException ? abandoned() : Mono.empty();
   }
 
   /** For a call that was given up: drops the keys that can be told without its result. */

@@ -5,6 +5,7 @@ import dev.rekindle.operators.internal.Transactions;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +40,11 @@ public final class CallerThread {
   /** Runs the work on the waiting thread or, for a refresh that outlives it, on an elastic one. */
   public Mono<Object> call(Work work) {
     return Mono.create(sink -> execute(() -> run(work, sink)));
+  }
+
+  /** As {@code Mono.defer}, but the supplier runs where {@link #call} runs work. */
+  public Mono<Void> defer(Supplier<Mono<Void>> supplier) {
+    return call(supplier::get).flatMap(supplied -> ((Mono<?>) supplied).then());
   }
 
   private static void run(Work work, MonoSink<Object> sink) {

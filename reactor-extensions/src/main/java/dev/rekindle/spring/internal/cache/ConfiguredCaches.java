@@ -7,6 +7,7 @@ import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
 import dev.rekindle.spring.RekindleCaches;
 import dev.rekindle.spring.RekindleProperties;
+import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.Set;
 import java.util.TreeSet;
@@ -64,9 +65,13 @@ public final class ConfiguredCaches implements RekindleCaches {
   }
 
   /** Builds a cache with what annotations expect: no TTL required, and null remembered. */
-  <V> ReactiveCache<String, V> forAnnotations(String name, Codec<V> codec) {
-    CacheBuilder<String, V> builder = cache(name, String.class, codec);
+  ReactiveCache<String, ?> forAnnotations(String name, Type valueType) {
+    CacheBuilder<String, ?> builder = cache(name, String.class, Codec.of(valueType));
     Settings settings = settings(name, true);
+    // Methods with different return types can share a name, and must not decode each other's
+    // values.
+    String unqualified = valueType.getTypeName().replaceAll("\\w+[.$]|\\s", "");
+    builder.schemaVersion((unqualified.hashCode() + settings.schemaVersion().orElse(0)) & 0xFFFF);
     // To Spring, a time-to-live of zero means none.
     Property<Duration> ttl = springTtl.isOn() ? settings.ttl().or(springTtl) : settings.ttl();
     if (!settings.neverExpire().isOn()) {
@@ -92,7 +97,7 @@ public final class ConfiguredCaches implements RekindleCaches {
             path(name)
                 + " configures a cache that no annotation or call to RekindleCaches uses. In use: "
                 + new TreeSet<>(used)
-                + ". If it is first used after start-up, list it in spring.cache.cache-names.");
+                + ". If it is an ordinary cache that is first used after start-up, list it in spring.cache.cache-names.");
       }
     }
   }

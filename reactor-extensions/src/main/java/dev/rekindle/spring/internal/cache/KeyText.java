@@ -7,9 +7,13 @@ import dev.rekindle.KeyCodec;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Date;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,9 +32,13 @@ import org.springframework.util.ReflectionUtils;
  * <p>A scalar is written as core writes it, so {@code 42} and {@code "42"} are one key, as in
  * Spring Data Redis. Anything else starts with a bracket: {@code (a,b)} for several arguments,
  * {@code [a,b]} for a list, <code>{a,b}</code> for a set or map and {@code (Name|a,b)} for a
- * record. Scalars are escaped so that they cannot imitate these.
+ * record. Scalars are escaped so that they cannot imitate these. A long text is replaced by its
+ * digest.
  */
 final class KeyText {
+  /** At three bytes a character, this stays within core's limit on keys. */
+  private static final int LONGEST = 1024;
+
   private static final Pattern SYNTAX = Pattern.compile("[\\\\,|()\\[\\]{}]");
 
   /** Value classes whose {@code toString} says all that their {@code equals} compares. */
@@ -56,8 +64,22 @@ final class KeyText {
   static String of(Object key) {
     Writer writer = WRITERS.get(key.getClass());
     String text = writer.text().apply(key);
+    if (text.length() > LONGEST) {
+      return digest((writer.scalar() ? "\\" : "") + text);
+    }
     boolean imitates = writer.scalar() && !text.isEmpty() && "([{\\".indexOf(text.charAt(0)) >= 0;
     return imitates ? "\\" + text : text;
+  }
+
+  private static String digest(String text) {
+    ByteBuffer chars = ByteBuffer.allocate(2 * text.length());
+    chars.asCharBuffer().put(text);
+    try {
+      return "\\#"
+          + HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(chars.array()));
+    } catch (NoSuchAlgorithmException e) {
+      throw new AssertionError("every JVM has SHA-256", e);
+    }
   }
 
   private static String part(@Nullable Object part) {

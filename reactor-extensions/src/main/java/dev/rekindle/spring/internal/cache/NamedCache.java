@@ -1,6 +1,5 @@
 package dev.rekindle.spring.internal.cache;
 
-import dev.rekindle.Codec;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.operators.internal.CacheUpdate;
 import dev.rekindle.operators.internal.Reads;
@@ -41,8 +40,7 @@ public final class NamedCache implements Cache {
     this.manager = manager;
     this.declared = SingletonSupplier.of(() -> manager.declared(name));
     this.keysOnly =
-        SingletonSupplier.of(
-            () -> anyView().orElseGet(() -> manager.build(name, Codec.of(byte[].class))));
+        SingletonSupplier.of(() -> anyView().orElseGet(() -> manager.build(name, byte[].class)));
   }
 
   /** Returns the cache that reads and writes values of a type. */
@@ -51,9 +49,7 @@ public final class NamedCache implements Cache {
         declared
             .obtain()
             .orElseGet(
-                () ->
-                    views.computeIfAbsent(
-                        valueType.get(), type -> manager.build(name, Codec.of(type)))));
+                () -> views.computeIfAbsent(valueType.get(), type -> manager.build(name, type))));
   }
 
   /** Returns one of Spring's keys as the views take it. */

@@ -1,9 +1,9 @@
 package dev.rekindle.spring.internal.cache;
 
-import dev.rekindle.Codec;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
+import java.lang.reflect.Type;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
@@ -66,11 +66,11 @@ public final class RekindleCacheManager implements CacheManager {
     return Optional.ofNullable(built.get(name));
   }
 
-  ReactiveCache<?, ?> build(String name, Codec<?> codec) {
+  ReactiveCache<?, ?> build(String name, Type valueType) {
     if (built.get(name) instanceof ExpiringCache) {
       throw new IllegalStateException(
           "cache \"" + name + "\" has reliable expiry: declare it as a bean to use it from Spring");
     }
-    return configured.forAnnotations(name, codec);
+    return configured.forAnnotations(name, valueType);
   }
 }

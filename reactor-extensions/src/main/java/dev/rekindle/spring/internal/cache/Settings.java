@@ -37,6 +37,10 @@ final class Settings {
     return chosen ? new Settings(path, own, null) : this;
   }
 
+  Property<Integer> schemaVersion() {
+    return get("schema-version", CacheSettings::schemaVersion);
+  }
+
   Property<Duration> ttl() {
     return lifetime().get("ttl", CacheSettings::ttl);
   }
@@ -76,7 +80,7 @@ final class Settings {
     ttl().ifSet(builder::ttl);
     neverExpire().ifOn(on -> builder.neverExpire());
     get("tiers", CacheSettings::tiers).ifSet(tiers -> builder.tiers(table(tiers)));
-    get("schema-version", CacheSettings::schemaVersion).ifSet(builder::schemaVersion);
+    schemaVersion().ifSet(builder::schemaVersion);
     get("max-value-size", CacheSettings::maxValueSize)
         .ifSet(size -> builder.maxValueBytes(Math.toIntExact(size.toBytes())));
     get("lease-time", CacheSettings::leaseTime).ifSet(builder::leaseTime);

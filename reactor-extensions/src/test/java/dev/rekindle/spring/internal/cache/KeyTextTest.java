@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.DayOfWeek;
 import java.time.LocalDate;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -78,5 +79,16 @@ class KeyTextTest {
     Set<Object> set = new LinkedHashSet<>(parts);
     return List.of(parts, set, new SimpleKey(parts.toArray()), new ById(parts), new ByOwner(parts))
         .get(random.nextInt(5));
+  }
+
+  @Test
+  void aLongKeyBecomesADigestThatNoOtherKeyHas() {
+    List<String> many = Collections.nCopies(2_000, "id");
+    String digest = KeyText.of(many);
+
+    assertThat(digest).hasSize(66).isEqualTo(KeyText.of(new ArrayList<>(many)));
+    assertThat(List.of(many, many.subList(1, 2_000), "[" + String.join(",", many) + "]", digest))
+        .map(KeyText::of)
+        .doesNotHaveDuplicates();
   }
 }
