@@ -48,6 +48,10 @@ final class CellRun {
       reset();
       inTurn("warm-up", contenders, this::warmUp);
     }
+    for (int i = 0; i < cell.schedule().rehearsals() && !options.smoke; i++) {
+      inTurn("warm-up", contenders, this::measureAfresh);
+      rounds.clear();
+    }
     for (int round = 0; round < options.roundsOf(cell); round++) {
       inTurn(
           "round " + (round + 1),

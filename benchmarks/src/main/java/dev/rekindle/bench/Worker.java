@@ -73,16 +73,18 @@ public final class Worker {
     return Map.of();
   }
 
-  /** Runs until the JIT compiler has worked under a tenth of the time in two slices in a row. */
+  /**
+   * Runs until the JIT compiler has worked under a twentieth of the time in three slices in a row.
+   */
   private static void warmUp(Round round, Duration longest) throws Exception {
     long end = System.nanoTime() + longest.toNanos();
     int quietSlices = 0;
-    while (quietSlices < 2 && System.nanoTime() - end < 0) {
+    while (quietSlices < 3 && System.nanoTime() - end < 0) {
       long compiled = JIT.getTotalCompilationTime();
       long start = System.nanoTime();
       round.run(WARM_UP_SLICE);
       long millis = Duration.ofNanos(System.nanoTime() - start).toMillis();
-      quietSlices = (JIT.getTotalCompilationTime() - compiled) * 10 < millis ? quietSlices + 1 : 0;
+      quietSlices = (JIT.getTotalCompilationTime() - compiled) * 20 < millis ? quietSlices + 1 : 0;
     }
   }
 }

@@ -93,7 +93,7 @@ public final class Catalogue {
         target(
                 "backlog",
                 "Expiry events, backlog of 500,000",
-                fresh(3),
+                Schedule.rehearsed(2, 3),
                 Expiry.backlog(500_000),
                 REDISSON_TUNED)
             .on(Setting.SMALL_HEAP),
