@@ -95,7 +95,8 @@ final class Freshness {
     long inPlace = load ? origin.start() : origin.ok() ? origin.end() : Timeline.NEVER;
     if (inPlace < write.start()) {
       // Only through Redis can a load reach another worker.
-      boolean writtenBack = load && write.start() < origin.end() && origin.worker() != read.worker();
+      boolean writtenBack =
+          load && write.start() < origin.end() && origin.worker() != read.worker();
       verdict.violation(
           writtenBack ? Promise.NO_STALE_WRITE_BACK : Promise.NO_STALE_READ,
           "a value from before a write was read after it",
