@@ -58,7 +58,7 @@ public final class ShopDemo {
   }
 
   private static void serve(RunningShop shop) throws InterruptedException {
-    Shoppers.start(shop.fleet());
+    Runtime.getRuntime().addShutdownHook(new Thread(Shoppers.start(shop.fleet())::dispose));
     String first = shop.url(0);
     String second = shop.url(1);
     System.out.printf("%nThe live page is at %s/ (Ctrl-C stops the shop). Try also:%n", first);
