@@ -23,6 +23,12 @@ final class Source {
   private static final int FEWEST_CANDIDATES = 512;
 
   private static final int MOST_CANDIDATES = 4096;
+
+  /**
+   * A third of {@code flatMap}'s default demand: one page in Redis, one decoded, one acknowledged.
+   */
+  private static final int CLAIM_SIZE = 86;
+
   private static final long RETRY_MILLIS = 100;
 
   /** Keeps a set that changes all the time from being looked at on every request. */
@@ -94,9 +100,16 @@ final class Source {
     sweep.advance();
   }
 
-  void claim(int limit) {
+  /**
+   * Claims a page. Redis answers the claims that it has all at once, and then idles until their
+   * events are acknowledged, so a second one is sent only if there is demand for more after it.
+   */
+  void claim(long unmetDemand) {
+    if (claimsInFlight > 0 && unmetDemand < 3 * CLAIM_SIZE) {
+      return;
+    }
     List<byte[]> page = new ArrayList<>();
-    while (page.size() < limit && !candidates.isEmpty()) {
+    while (page.size() < Math.min(CLAIM_SIZE, unmetDemand) && !candidates.isEmpty()) {
       page.add(candidates.remove());
     }
     if (page.isEmpty()) {
@@ -128,7 +141,6 @@ final class Source {
     }
     carryOn();
     sweep.claimEnded(page.size(), claimed);
-    sweep.request(0);
   }
 
   private void carryOn() {

@@ -33,8 +33,6 @@ final class Sweep implements Keyspace.Observer {
     void failed(RedisSetupException failure);
   }
 
-  private static final int CLAIM_SIZE = 128;
-
   /**
    * Bounds the work that one sweep has queued in Redis and for its consumer, whatever its demand.
    */
@@ -118,7 +116,7 @@ final class Sweep implements Keyspace.Observer {
       // Round robin, so that no partition's backlog holds up the others.
       Source source = ready.iterator().next();
       ready.remove(source);
-      source.claim((int) Math.min(CLAIM_SIZE, demand - claiming));
+      source.claim(demand - claiming);
     }
   }
 
@@ -163,12 +161,19 @@ final class Sweep implements Keyspace.Observer {
     claiming += count;
   }
 
+  /** Sends the next claim first, so that Redis works on it while these events are decoded. */
   void claimEnded(int count, DueSet.@Nullable Claimed claimed) {
+    advance();
+    router.loop().execute(() -> handOver(count, claimed));
+  }
+
+  private void handOver(int count, DueSet.@Nullable Claimed claimed) {
     claiming -= count;
     int delivered = claimed == null ? 0 : consumer.accept(claimed);
     if (demand != Long.MAX_VALUE) {
       demand -= delivered;
     }
+    request(0);
   }
 
   /** Outages pass by themselves; a set-up mistake is the consumer's to hear of. */

@@ -35,7 +35,7 @@ final class Link {
   private static final long SECOND_LOOK_MILLIS = 10;
 
   private static final int SMALL_REPLY = 32;
-  private static final int LARGE_COMMAND = 128;
+  private static final int LARGE_COMMAND = 96;
 
   interface Callback {
     void replied(Reply reply);
