@@ -48,15 +48,13 @@ final class CellRun {
       reset();
       inTurn("warm-up", contenders, this::warmUp);
     }
+    Turn measurement = steady ? this::measure : this::measureAfresh;
     for (int i = 0; i < cell.schedule().rehearsals() && !options.smoke; i++) {
-      inTurn("warm-up", contenders, this::measureAfresh);
+      inTurn("warm-up", contenders, measurement);
       rounds.clear();
     }
     for (int round = 0; round < options.roundsOf(cell); round++) {
-      inTurn(
-          "round " + (round + 1),
-          order(contenders, round),
-          steady ? this::measure : this::measureAfresh);
+      inTurn("round " + (round + 1), order(contenders, round), measurement);
     }
     if (steady) {
       inTurn("", contenders, contender -> ask(contender, Step.CLOSE, 0));

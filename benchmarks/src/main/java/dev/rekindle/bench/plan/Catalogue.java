@@ -93,14 +93,14 @@ public final class Catalogue {
         target(
                 "backlog",
                 "Expiry events, backlog of 500,000",
-                Schedule.rehearsed(2, 3),
+                fresh(5).after(2),
                 Expiry.backlog(500_000),
                 REDISSON_TUNED)
             .on(Setting.SMALL_HEAP),
         target(
             "web-20",
             "WebFlux, 20 lookups a request",
-            steady(3, 1_000),
+            steady(5, 1_000).after(5),
             Web.requests(20),
             fastestAnd(NONE)),
         target(

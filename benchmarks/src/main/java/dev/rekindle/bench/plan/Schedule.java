@@ -5,7 +5,7 @@ package dev.rekindle.bench.plan;
  *
  * @param steady whether each contender is prepared once and warmed, rather than prepared on an
  *     empty server for every round
- * @param rehearsals the rounds, each on an empty server, that only warm the JVMs
+ * @param rehearsals the rounds that only warm the JVMs
  * @param millis the length of a round, where the work has none of its own
  */
 public record Schedule(boolean steady, int rehearsals, int rounds, int millis) {
@@ -15,10 +15,10 @@ public record Schedule(boolean steady, int rehearsals, int rounds, int millis) {
   }
 
   static Schedule fresh(int rounds) {
-    return rehearsed(0, rounds);
+    return new Schedule(false, 0, rounds, 1_000);
   }
 
-  static Schedule rehearsed(int rehearsals, int rounds) {
-    return new Schedule(false, rehearsals, rounds, 1_000);
+  Schedule after(int warmingRounds) {
+    return new Schedule(steady, warmingRounds, rounds, millis);
   }
 }
