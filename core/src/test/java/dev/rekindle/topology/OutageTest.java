@@ -237,6 +237,7 @@ class OutageTest {
       network.dropReplies();
       CompletableFuture<Void> write = due.put("a", "b").toFuture();
       eventually().until(() -> redis.commands().del("due:a") == 1);
+      network.cut(); // The reply may not have reached the proxy yet.
       network.heal();
 
       assertUnavailable(Mono.fromFuture(write));
