@@ -107,6 +107,9 @@ final class Link {
     }
     if (command.before == null) {
       dispatch(command, command.script != null && loadedScripts.add(command.script), callback);
+      if (command.count >= LARGE_COMMAND) {
+        connection.flushCommands(); // Redis can start on it while the next is built.
+      }
       return;
     }
     Transaction transaction = new Transaction(2, callback);
@@ -131,9 +134,7 @@ final class Link {
         .reactive()
         .<Reply>dispatch(type, new Output(command.reader), arguments)
         .subscribe(exchange);
-    if (command.count >= LARGE_COMMAND && !(callback instanceof Transaction)) {
-      connection.flushCommands(); // Redis can start on it while the next is built.
-    }
+
     if (!flushDue) {
       flushDue = true;
       loop.flushLater(flush);

@@ -63,14 +63,10 @@ public final class Loop {
 
   /** Runs an I/O or timer event as the start of a turn. Thread-safe. */
   void turn(Runnable event) {
-    if (!isCurrent() || inTurn) {
-      execute(event);
-      return;
+    if (startTurn(event)) {
+      finishTurn();
+      resumeIfNeeded();
     }
-    inTurn = true;
-    run(event);
-    finishTurn();
-    resumeIfNeeded();
   }
 
   /**
@@ -78,14 +74,21 @@ public final class Loop {
    * replies that arrive together then lead to one round of batches, instead of one each.
    */
   void partialTurn(Runnable event) {
+    if (startTurn(event)) {
+      inTurn = false;
+      requestTurn();
+    }
+  }
+
+  /** Runs the event, or returns false and leaves it in the inbox if no turn can start here. */
+  private boolean startTurn(Runnable event) {
     if (!isCurrent() || inTurn) {
       execute(event);
-      return;
+      return false;
     }
     inTurn = true;
     run(event);
-    inTurn = false;
-    requestTurn();
+    return true;
   }
 
   private void wakeUp() {

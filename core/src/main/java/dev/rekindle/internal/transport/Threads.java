@@ -45,7 +45,6 @@ final class Threads {
   private final EventLoopGroup group;
 
   Threads(@Nullable ClientResources shared) {
-
     owned = shared == null;
     base =
         shared != null
