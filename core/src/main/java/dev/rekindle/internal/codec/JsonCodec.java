@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.core.util.JsonRecyclerPools;
 import tools.jackson.databind.JavaType;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.ObjectReader;
@@ -62,7 +63,12 @@ public final class JsonCodec<V> implements Codec<V> {
             .maxNameLength(Integer.MAX_VALUE)
             .build();
     return JsonMapper.builder(
-            JsonFactory.builder().streamReadConstraints(leftToMaxValueBytes).build())
+            JsonFactory.builder()
+                .streamReadConstraints(leftToMaxValueBytes)
+                // The default pool is a queue that all threads share.
+                .recyclerPool(JsonRecyclerPools.threadLocalPool())
+                .build())
+        .addModule(new DirectConstructors())
         // Allows nothing, so no class is ever chosen by a name in stored data.
         .polymorphicTypeValidator(BasicPolymorphicTypeValidator.builder().build())
         // A date must come back in the zone that it was stored in.
