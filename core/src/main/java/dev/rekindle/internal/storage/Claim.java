@@ -79,12 +79,12 @@ final class Claim {
             answer -> {
               boolean existed = answer.reply().number(0) == 1;
               gone = spill || !existed;
-              Completion.Outcome done = new Completion.Outcome(1, null, 0, 0, 0);
+
               finish(
                   sent,
                   waiter -> {
                     if (existed && waiter.acknowledges) {
-                      waiter.completion.done(done);
+                      waiter.completion.done(Completion.Outcome.DONE);
                     } else {
                       waiter.alone.run();
                     }

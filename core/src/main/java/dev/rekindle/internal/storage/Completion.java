@@ -21,11 +21,14 @@ public interface Completion {
    * A script's answer for one key.
    *
    * @param code the number that the script returned, or zero if it returned an entry
-   * @param now Redis's time during the script
+   * @param now Redis's time during the script, if it returned an entry
    * @param sentAt the loop's sequence number when the script was sent
    * @param stamp the stamp or token that it was sent with, if any
    */
   record Outcome(int code, @Nullable Entry entry, long now, long sentAt, long stamp) {
+    /** Done, with nothing more to tell. */
+    static final Outcome DONE = new Outcome(1, null, 0, 0, 0);
+
     public boolean applied() {
       return code > 0;
     }

@@ -149,20 +149,15 @@ public final class DueSet {
             reply -> {
               int examined = reply.size() - 1;
               int[] taken =
-                  IntStream.range(0, examined)
-                      .filter(i -> reply.get(i + 1) instanceof Entry)
-                      .toArray();
+                  IntStream.range(0, examined).filter(i -> reply.get(i) instanceof Entry).toArray();
               Claim claim = new Claim(store, partition, token, taken.length);
               List<Event> events = new ArrayList<>(taken.length);
               for (int i : taken) {
                 events.add(
                     new Event(
-                        keys.get(i),
-                        (Entry) requireNonNull(reply.get(i + 1)),
-                        claim,
-                        events.size()));
+                        keys.get(i), (Entry) requireNonNull(reply.get(i)), claim, events.size()));
               }
-              return new Claimed(events, examined, reply.number(0));
+              return new Claimed(events, examined, reply.number(examined));
             });
   }
 

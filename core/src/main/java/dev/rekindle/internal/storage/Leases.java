@@ -1,14 +1,12 @@
 package dev.rekindle.internal.storage;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Session;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** The lease protocol's four scripts. For the loop only. */
+/** The lease protocol's steps in Redis. For the loop only. */
 public final class Leases {
   /** The code of an acquisition whose key still holds the entry to be replaced. */
   public static final int OVER_SAME_ENTRY = 2;
@@ -30,6 +28,7 @@ public final class Leases {
 
   private final Store store;
   private final ScriptBatcher acquire;
+  private final ScriptBatcher acquireVacant;
   private final ScriptBatcher commit;
   private final ScriptBatcher renew;
   private final ScriptBatcher release;
@@ -38,8 +37,8 @@ public final class Leases {
     this.store = store;
     ScriptBatcher.Shape tokens = ScriptBatcher.Shape.KEYS_WITH_ONE_ARGUMENT;
     acquire = new Acquisitions(store);
-    commit =
-        new ScriptBatcher(store, Scripts.COMMIT, ScriptBatcher.Shape.KEYS_WITH_TWO_ARGUMENTS, true);
+    acquireVacant = new VacantLeases(store);
+    commit = new Commits(store);
     renew = new ScriptBatcher(store, Scripts.RENEW, tokens, false);
     release = new ScriptBatcher(store, Scripts.RELEASE, tokens, false);
   }
@@ -58,10 +57,19 @@ public final class Leases {
     acquire.submit(item);
   }
 
+  public boolean canAcquireVacant() {
+    return store.isPlain();
+  }
+
+  /** A cheaper {@link #acquire} that is applied only if the key holds nothing, and has no entry. */
+  public void acquireVacant(Key key, Completion completion) {
+    acquireVacant.submit(
+        new ScriptBatcher.Item(key, Purpose.MISS.action, Draft.NOTHING, completion));
+  }
+
+  /** Stores a load's result if its lease is still there. After a failure, the lease may be too. */
   public void commit(Key key, long token, Draft draft, Completion completion) {
-    byte[] extra =
-        store.isPlain() ? Long.toString(store.nativeTtl(draft)).getBytes(US_ASCII) : draft.tags;
-    commit.submit(new ScriptBatcher.Item(key, 'C', draft, token, extra, completion));
+    commit.submit(new ScriptBatcher.Item(key, 'C', draft, token, draft.tags, completion));
   }
 
   public void renew(Key key, long token, Completion completion) {
@@ -101,6 +109,20 @@ public final class Leases {
         stamps.put(8 * i, batch.get(i).first);
       }
       return super.command(partition, batch, session).add(bytes(token)).add(stamps.array());
+    }
+  }
+
+  private static final class Commits extends ScriptBatcher {
+    Commits(Store store) {
+      super(store, Scripts.COMMIT, Shape.KEYS_WITH_TWO_ARGUMENTS, true);
+    }
+
+    @Override
+    protected Command command(int partition, List<Item> batch, Session session) {
+      return store.isPlain() && datesEntries(session)
+          ? addEntries(bare(Scripts.COMMIT_PLAIN, partition, batch), batch, session)
+              .reading(Entry::read)
+          : super.command(partition, batch, session);
     }
   }
 }

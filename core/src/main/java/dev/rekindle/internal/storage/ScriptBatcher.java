@@ -1,6 +1,7 @@
 package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.transport.Batcher;
 import dev.rekindle.internal.transport.Command;
@@ -121,13 +122,12 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     }
     Command command =
         store.script(script, partition, keys, null, actions, capacity(batch), session);
-    long now = store.isPlain() && session.knowsTime() ? session.earliestNow() : Entry.UNDATED;
+    long now = datesEntries(session) ? session.earliestNow() : Entry.UNDATED;
     for (Item item : batch) {
       if (item.draft != null) {
         // The script works out the times of an absolute deadline and of a new one.
         boolean undated = item.action == 'A' || item.action == 'X';
-        command.add(
-            store.header(undated ? Entry.UNDATED : now, item.draft, item.stamp), item.first);
+        addEntry(command, item, undated ? Entry.UNDATED : now);
       } else if (shape.arguments > 0) {
         command.add(item.first);
       }
@@ -136,6 +136,42 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
       }
     }
     return command.reading(Entry::read);
+  }
+
+  /**
+   * Returns whether entries are dated by the client's lower bound on Redis's time, which saves a
+   * script the copy of every value. A tier's floor holds only for a script's own time.
+   */
+  final boolean datesEntries(Session session) {
+    return store.tiers.isEmpty() && session.knowsTime();
+  }
+
+  /** Starts the call of a script that takes the batch's keys, and none of the cache's settings. */
+  final Command bare(Script bareScript, int partition, List<Item> batch) {
+    byte[] prefix = store.keyspace.prefix(partition);
+    Command command = Command.script(bareScript, batch.size(), capacity(batch));
+    for (Item item : batch) {
+      command.add(prefix, item.key.id);
+    }
+    return command;
+  }
+
+  /** Adds an item's whole entry, written at the given time. */
+  final Command addEntry(Command command, Item item, long now) {
+    return command.add(store.header(now, requireNonNull(item.draft), item.stamp), item.first);
+  }
+
+  /** Adds each item's whole entry and native TTL. */
+  final Command addEntries(Command command, List<Item> batch, Session session) {
+    long now = session.earliestNow();
+    for (Item item : batch) {
+      addEntry(command, item, now).add(nativeTtl(item));
+    }
+    return command;
+  }
+
+  final long nativeTtl(Item item) {
+    return store.nativeTtl(requireNonNull(item.draft));
   }
 
   @Override

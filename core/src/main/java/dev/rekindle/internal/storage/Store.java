@@ -28,12 +28,14 @@ public final class Store {
   static final String CLAIMS = "claims";
   static final String TIER = "due:";
   static final String TAGS = "tags";
+  static final String TAGGED = "tagged";
 
   final Router router;
   final Keyspace keyspace;
   final boolean reliable;
   final boolean tagged;
   final List<TierBand> tiers;
+  final long leaseMillis;
   private final int schemaVersion;
   private final long retention;
   private final long[] times;
@@ -52,6 +54,7 @@ public final class Store {
     this.reliable = reliable;
     this.tagged = spec.tags != null;
     this.tiers = TierBand.indexed(spec.tiers(reliable));
+    this.leaseMillis = spec.leaseMillis;
     this.schemaVersion = spec.schemaVersion;
     this.retention = Freshness.of(spec).retention();
     this.times =
@@ -61,7 +64,7 @@ public final class Store {
       ownKeyNames.addAll(List.of(PENDING, "events", "dead", CLAIMS, "acks"));
     }
     if (tagged) {
-      ownKeyNames.add(TAGS);
+      ownKeyNames.addAll(List.of(TAGS, TAGGED));
     }
   }
 
@@ -74,11 +77,7 @@ public final class Store {
     return ++stamp != 0 ? stamp : ++stamp;
   }
 
-  /**
-   * Returns whether the cache has no index. Its entries can then be dated by the client's lower
-   * bound on Redis's time, and given their TTL by the client, which saves a script the copy of
-   * every value.
-   */
+  /** Returns whether the cache has no index, so that a change to an entry touches no other key. */
   boolean isPlain() {
     return ownKeyNames.isEmpty();
   }

@@ -1,10 +1,14 @@
 package dev.rekindle.internal.storage;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.support.Pages;
 import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -16,15 +20,20 @@ import reactor.core.publisher.Mono;
 
 /** Reads a cache's tag index, which {@code lib/tags.lua} describes. Thread-safe. */
 public final class TagIndex {
-  private static final int PAGE = 500;
+  private static final int FIRST_PAGE = 100;
+  private static final int PAGE = 1000;
+  private static final byte[] AFTER_EVERY_ID = {(byte) 0xFF};
+  private static final byte[] PASSED = {(byte) 0xFE, 'v'};
 
   /**
    * Some keys that carry a tag.
    *
    * @param complete whether every entry of the partition is known to be in the index; a reliable
    *     cache's index cannot be evicted
+   * @param droppable whether {@link #drop} will do: the entries are copies in no tier, and the
+   *     records that it leaves will expire
    */
-  public record Page(List<Key> keys, boolean complete) {}
+  public record Page(List<Key> keys, boolean last, boolean complete, boolean droppable) {}
 
   /** How many keys a server had evicted. While this stays equal, it has lost no index. */
   public record Evictions(Session session, String count) {}
@@ -40,9 +49,31 @@ public final class TagIndex {
    */
   public Flux<Page> invalidate(int partition, byte[] tag) {
     return Pages.from(
-        step(partition, 'F', tag, Draft.NOTHING),
-        last ->
-            last.keys.size() < PAGE ? null : step(partition, 'N', tag, last.keys.get(PAGE - 1).id));
+        firstPage(partition, tag), page -> page.last ? null : pageAfter(page, partition, tag));
+  }
+
+  /**
+   * Deletes a page's entries and takes them off the tag's list, without a script. One that has lost
+   * the tag since it was listed goes too, which is harmless for a copy.
+   */
+  public Mono<Void> drop(int partition, byte[] tag, List<Key> keys) {
+    return store
+        .router
+        .call(
+            partition,
+            false,
+            session -> {
+              byte[] prefix = store.keyspace.prefix(partition);
+              byte[] listed = prefixed("t", tag);
+              Command entries = Command.of("UNLINK");
+              Command members = Command.of("ZREM", store.keyspace.ownKey(partition, Store.TAGS));
+              for (Key key : keys) {
+                entries.add(prefix, key.id);
+                members.add(listed, key.id);
+              }
+              return members.atomicallyAfter(entries);
+            })
+        .then();
   }
 
   /**
@@ -63,11 +94,11 @@ public final class TagIndex {
     return store
         .router
         .partitions()
-        .flatMap(partition -> step(partition, mark, Draft.NOTHING, Draft.NOTHING))
+        .flatMap(partition -> step(partition, mark, Draft.NOTHING))
         .then();
   }
 
-  private Mono<Page> step(int partition, char action, byte[] tag, byte[] after) {
+  private Mono<Reply> step(int partition, char action, byte[] tag) {
     return store
         .router
         .call(
@@ -77,16 +108,57 @@ public final class TagIndex {
                 store
                     .script(Scripts.TAGGED, partition, new byte[] {(byte) action}, session)
                     .add(tag)
-                    .add(after)
-                    .add(PAGE))
-        .map(Router.Answer::reply)
+                    .add(FIRST_PAGE))
+        .map(Router.Answer::reply);
+  }
+
+  private Mono<Page> firstPage(int partition, byte[] tag) {
+    return step(partition, 'F', tag)
         .map(
-            reply ->
-                new Page(
-                    IntStream.range(1, reply.size())
-                        .mapToObj(i -> new Key(reply.bytes(i)))
-                        .toList(),
-                    store.reliable || reply.number(0) == 1));
+            reply -> {
+              int count = reply.size() - 2;
+              return page(
+                  reply, tag, count, FIRST_PAGE, store.tiers.isEmpty() && reply.number(count) == 1);
+            });
+  }
+
+  /** Needs no script, which would copy every member twice more. */
+  private Mono<Page> pageAfter(Page last, int partition, byte[] tag) {
+    return store
+        .router
+        .call(
+            partition,
+            false,
+            session -> {
+              Command members =
+                  Command.of("ZRANGEBYLEX", store.keyspace.ownKey(partition, Store.TAGS))
+                      .add(prefixed("(t", tag), last.keys.get(last.keys.size() - 1).id)
+                      .add(prefixed("(t", tag), AFTER_EVERY_ID)
+                      .add("LIMIT")
+                      .add(0)
+                      .add(PAGE);
+              return Command.of("HGET", store.keyspace.ownKey(partition, Store.TAGGED))
+                  .add(PASSED)
+                  .atomicallyAfter(members);
+            })
+        .map(answer -> page(answer.reply(), tag, answer.reply().size() - 1, PAGE, last.droppable));
+  }
+
+  private Page page(Reply reply, byte[] tag, int count, int limit, boolean droppable) {
+    List<Key> keys =
+        IntStream.range(0, count)
+            .mapToObj(reply::bytes)
+            .map(member -> new Key(Arrays.copyOfRange(member, 1 + tag.length, member.length)))
+            .toList();
+    return new Page(
+        keys, count < limit, store.reliable || reply.get(reply.size() - 1) != null, droppable);
+  }
+
+  private static byte[] prefixed(String start, byte[] tag) {
+    return ByteBuffer.allocate(start.length() + tag.length)
+        .put(start.getBytes(US_ASCII))
+        .put(tag)
+        .array();
   }
 
   /**

@@ -1,7 +1,5 @@
 package dev.rekindle.internal.storage;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Session;
@@ -52,8 +50,8 @@ public final class Writer extends ScriptBatcher {
     if (action == 'D') {
       return deletes(store.keyspace.prefix(partition), batch);
     }
-    return action == 'P' && session.knowsTime()
-        ? puts(store.keyspace.prefix(partition), batch, session)
+    return action == 'P' && datesEntries(session)
+        ? puts(partition, batch, session)
         : super.command(partition, batch, session);
   }
 
@@ -74,37 +72,34 @@ public final class Writer extends ScriptBatcher {
     return unlink;
   }
 
-  private Command puts(byte[] prefix, List<Item> batch, Session session) {
+  private Command puts(int partition, List<Item> batch, Session session) {
+    byte[] prefix = store.keyspace.prefix(partition);
+
     long bytes = 0;
     for (Item item : batch) {
       bytes += item.bytes();
     }
-    Command values = bytes < TRANSACTION_BYTES ? null : Command.mset(capacity(batch));
-    Command script =
-        values == null
-            ? Command.script(Scripts.PUT, batch.size(), capacity(batch))
-            : Command.script(Scripts.PUT_TTLS, batch.size(), 64 * batch.size())
-                .atomicallyAfter(values);
-    for (Item item : batch) {
-      script.add(prefix, item.key.id);
+    if (bytes < TRANSACTION_BYTES) {
+      return addEntries(
+          bare(Scripts.PUT, partition, batch).add(session.givenUpAt()), batch, session);
     }
-    script.add(session.givenUpAt());
+    Command values = Command.mset(capacity(batch));
+    Command ttls = Command.script(Scripts.PUT_TTLS, batch.size(), 64 * batch.size());
     long now = session.earliestNow();
     for (Item item : batch) {
-      Draft draft = requireNonNull(item.draft);
-      (values == null ? script : values.add(prefix, item.key.id))
-          .add(store.header(now, draft, item.stamp), draft.payload);
-      script.add(store.nativeTtl(draft));
+      addEntry(values.add(prefix, item.key.id), item, now);
+      ttls.add(prefix, item.key.id);
     }
-    return script;
+    ttls.add(session.givenUpAt());
+    batch.forEach(item -> ttls.add(nativeTtl(item)));
+    return ttls.atomicallyAfter(values);
   }
 
   @Override
   protected void complete(Item item, int index, Reply reply, Session session) {
-    // The cheaper ways answer with one number, after MSET's answer if any, and nothing per key.
+    // The cheaper ways answer with one number, after an OK if any, and nothing per key.
     if (reply.size() == 1 || reply.get(0) instanceof byte[]) {
-      item.completion.done(
-          new Completion.Outcome(1, null, session.now(), item.sentAt(), item.stamp));
+      item.completion.done(Completion.Outcome.DONE);
     } else {
       super.complete(item, index, reply, session);
     }

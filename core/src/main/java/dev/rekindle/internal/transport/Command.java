@@ -26,6 +26,7 @@ public final class Command {
   final ProtocolKeyword type;
   final @Nullable Script script;
   Function<ByteBuffer, Object> reader = Reply::copy;
+
   @Nullable Command before;
   int count;
   private List<Insert> inserts = List.of();
@@ -48,6 +49,10 @@ public final class Command {
 
   public static Command mget(int capacity) {
     return new Command(CommandType.MGET, null, capacity);
+  }
+
+  public static Command set(int capacity) {
+    return new Command(CommandType.SET, null, capacity);
   }
 
   public static Command mset(int capacity) {

@@ -51,16 +51,20 @@ final class Eraser {
                 tagIndex
                     .invalidate(partition, tag)
                     .concatMap(
-                        page ->
-                            erase(page.keys(), key -> Write.deleteIfTagged(key, tag))
-                                .thenReturn(page.complete()),
-                        0),
+                        page -> eraseTagged(partition, tag, page).thenReturn(page.complete()), 1),
             64,
             1)
         .onErrorMap(Exceptions::isMultiple, all -> Exceptions.unwrapMultiple(all).get(0))
         .reduce(true, Boolean::logicalAnd)
         .flatMap(complete -> complete ? Mono.empty() : eraseUnindexed())
         .then(scanner.awaitPushes());
+  }
+
+  private Mono<Void> eraseTagged(int partition, byte[] tag, TagIndex.Page page) {
+    List<Key> keys = page.keys();
+    return page.droppable() && !keys.isEmpty()
+        ? tagIndex.drop(partition, tag, keys).doOnSuccess(done -> keys.forEach(keyspace::written))
+        : erase(keys, key -> Write.deleteIfTagged(key, tag));
   }
 
   /**

@@ -48,10 +48,8 @@ for i = 1, count do
 end
 
 if tagged then
-  local loadsEnd, member = latestTime('l')
-  if not loadsEnd or loadsEnd < now + longestLoad then
-    if member then call('ZREM', tagsKey, member) end
-    try('ZADD', tagsKey, 0, 'l' .. pack('>I6', now + longestLoad)) -- refused only if no lease was taken
+  if (tonumber(call('HGET', taggedKey, LOADS_END)) or 0) < now + longestLoad then
+    try('HSET', taggedKey, LOADS_END, integer(now + longestLoad)) -- refused only if no lease was taken
   end
   tidyTags()
 end

@@ -1,64 +1,61 @@
--- Takes the entries of one tier that are due, and stops early once it has read a megabyte. Without reliable
--- expiry they are deleted. With it they move into one claim, which the caller holds: a list of the entries
--- followed by their ids, filed in `claims` under its visibility deadline, with a mask in `acks`.
+-- Takes the entries of one tier that are due, as many as should fit in a megabyte. Without reliable expiry
+-- they are deleted. With it they move into one claim, which the caller holds: a list of the entries followed
+-- by their ids, filed in `claims` under its visibility deadline, with a mask in `acks`.
 --
 -- KEYS      the candidates, then the claim's list
 -- Arguments: the tier's number, the visibility timeout, and the claim's token.
--- Reply:    now, then for each candidate looked at, the entry that it became an event for, or 0.
+-- Reply:    for each candidate looked at, the entry that it became an event for, or nothing; then now.
 
-local BUDGET = 1048576
 local tier, listKey, token = KEYS[ownKeys + tonumber(ARGV[4])], KEYS[count + 1], ARGV[6]
-local reply, ids, dueKeys, dueIds, entries, early = {now}, {}, {}, {}, {}, {}
-local seen, taken, bytes, largest = 0, 0, 0, 0
 
--- Returns the key's value if it is due. The common case builds no table.
-local function dueValue(key, raw)
-  if raw and #raw >= HEADER then
-    local magic, written, kind, lifetime = unpackBytes('>BI6c1xxxxxxxxI6', raw)
-    if magic == MAGIC and kind == 'V' and written + lifetime + retention <= now then return raw end
-  end
-  local entry = occupant(raw)
-  if not entry or entry.kind ~= 'V' then return nil end
-  if entry.deadline + retention > now then
-    early[key] = entry
-  elseif reliable then
-    return entry.raw
+local largest = 1
+for i = 1, count, 16 do largest = math.max(largest, tonumber(try('STRLEN', KEYS[i])) or 0) end
+local seen = math.min(count, math.ceil(1048576 / largest))
+
+-- Each pass over a page costs, so the usual one is used as MGET returns it. False marks what is not due.
+local entries = call('MGET', unpack(KEYS, 1, seen))
+local ids, early, taken, idAt, dueBy = {unpack(entries)}, {}, seen, prefixLength + 1, now - retention
+for i = 1, seen do
+  local raw, magic, written, kind, lifetime = entries[i]
+  ids[i] = sub(KEYS[i], idAt)
+  if raw and #raw >= HEADER then magic, written, kind, lifetime = unpackBytes('>BI6BxxxxxxxxI6', raw) end
+  if magic ~= MAGIC or kind ~= 86 or written + lifetime > dueBy then -- 'V'
+    local entry = occupant(raw)
+    local isValue = entry and entry.kind == 'V'
+    if isValue and entry.deadline > dueBy then early[KEYS[i]] = entry end
+    entries[i] = isValue and entry.deadline <= dueBy and reliable and entry.raw or false
+    if not entries[i] then taken = taken - 1 end
   end
 end
 
-while seen < count and bytes < BUDGET do
-  -- One entry first, then as many as the largest so far suggests will fit.
-  local step = seen == 0 and 1 or math.min(32, math.ceil((BUDGET - bytes) / (largest + 1)))
-  local raws = call('MGET', unpack(KEYS, seen + 1, math.min(count, seen + step)))
-  for j = 1, #raws do
-    seen = seen + 1
-    local key, raw = KEYS[seen], raws[j]
-    local id, value, size = idOf(key), dueValue(key, raw), raw and #raw or 0
-    ids[seen], reply[seen + 1] = id, reliable and value or 0
-    if value then
-      taken = taken + 1
-      dueKeys[taken], dueIds[taken], entries[taken] = key, id, value
-    end
-    bytes = bytes + size
-    if size > largest then largest = size end
+local function onlyDue(list)
+  if taken == seen then return unpack(list, 1, seen) end
+  local due = {}
+  for i = 1, seen do
+    if entries[i] then due[#due + 1] = list[i] end
   end
+  return unpack(due)
 end
 
 call('ZREM', tier, unpack(ids)) -- a removal first, so that this works at maxmemory
 if taken > 0 and reliable then
-  call('RPUSH', listKey, unpack(entries))
-  call('RPUSH', listKey, unpack(dueIds))
+  call('RPUSH', listKey, onlyDue(entries))
+  call('RPUSH', listKey, onlyDue(ids))
   call('ZADD', claimsKey, integer(now + tonumber(ARGV[5])), token)
   call('HSET', acksKey, token, string.rep('0', taken))
   call('HINCRBY', acksKey, OPEN, taken)
 end
-if taken > 0 then call('UNLINK', unpack(dueKeys)) end
+if taken > 0 then call('UNLINK', onlyDue(KEYS)) end
 if tagged then
-  for _, id in ipairs(dueIds) do unlink(id) end
+  for _, id in ipairs({onlyDue(ids)}) do unlink(id) end
   tidyTags()
 end
 for key, entry in pairs(early) do
   local home = tierOf(entry.lifetime)
   if home then file(home, key, entry.deadline) end
 end
-return reply
+if not reliable then
+  for i = 1, seen do entries[i] = false end
+end
+entries[seen + 1] = now
+return entries

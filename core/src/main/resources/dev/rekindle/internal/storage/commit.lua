@@ -1,28 +1,25 @@
 -- Stores the results of loads and refreshes, each only if its lease is still in the key.
 --
--- Arguments per key: a body, stamped with the lease's token, and its tags; or, for a cache without
---                    indexes, its native TTL.
+-- Arguments per key: a body, stamped with the lease's token, and its tags.
 -- Reply:    now, then per key 1 (stored), 0 (overtaken), or an error's text.
 
 -- Without its record, the lease may have missed an invalidation: the index was evicted.
 local function voidedByTag(key, tags)
   local lease = recordOf(idOf(key))
   if not lease then return true end
-  for tag in eachTag(tags) do
+  for _, tag in nextTag, tags, 1 do
     local invalidation = recordOf('\255' .. tag)
     if invalidation and invalidation.since >= lease.since then return true end
   end
 end
 
 local held = call('MGET', unpack(KEYS, 1, count))
-local reply, plain = {now}, tierCount == 0 and not tagged
+local reply = {now}
 for i = 1, count do
-  local key, raw, body, extra, outcome = KEYS[i], held[i], dated(ARGV[2 + 2 * i]), ARGV[3 + 2 * i], 0
+  local key, raw, body, tags, outcome = KEYS[i], held[i], dated(ARGV[2 + 2 * i]), ARGV[3 + 2 * i], 0
   if isLease(raw, sub(body, 9, 16)) then
-    if plain then
-      outcome = set(key, body, extra)
-    elseif not (tagged and voidedByTag(key, extra)) then
-      outcome = store(key, body, extra, tierCount > 0 and occupant(raw))
+    if not (tagged and voidedByTag(key, tags)) then
+      outcome = store(key, body, tags, tierCount > 0 and occupant(raw))
     end
     if outcome ~= 1 then release(key, raw, '') end
   end

@@ -3,7 +3,7 @@
 --
 -- KEYS     the entries
 -- Argument per key: its native TTL, or 0 for none.
--- Reply:    now.
+-- Reply:    1.
 
 if late then
   call('UNLINK', unpack(KEYS))
@@ -17,4 +17,4 @@ for i = 1, #keys do
     call('PEXPIRE', keys[i], args[i + 1])
   end
 end
-return now
+return 1

@@ -4,7 +4,7 @@
 -- KEYS     the entries
 -- ARGV[1]  the time after which the client has given up on this call
 -- Arguments per key: the whole entry, and its native TTL or 0 for none.
--- Reply:    now.
+-- Reply:    1.
 
 if late then return late end
 local keys, args = KEYS, ARGV
@@ -16,4 +16,4 @@ for i = 1, #keys do
     call('SET', keys[i], args[2 * i], 'PX', ttl)
   end
 end
-return now
+return 1

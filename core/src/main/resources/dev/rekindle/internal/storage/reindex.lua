@@ -39,5 +39,5 @@ for i = 1, count do
   end
   reply[i + 1] = outcome
 end
-tidyTags()
+if tagged then tidyTags() end
 return reply

@@ -18,5 +18,5 @@ for i = 1, count do
     reply[i + 1] = release(key, raw, guard)
   end
 end
-tidyTags()
+if tagged then tidyTags() end
 return reply

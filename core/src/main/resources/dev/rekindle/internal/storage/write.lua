@@ -66,5 +66,5 @@ for i = 1, count do
   local at = 4 + (i - 1) * stride
   reply[i + 1] = perform[sub(actions, i, i)](KEYS[i], ARGV[at], tagged and ARGV[at + 1])
 end
-tidyTags()
+if tagged then tidyTags() end
 return reply

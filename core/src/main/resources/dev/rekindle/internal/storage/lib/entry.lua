@@ -1,7 +1,7 @@
 -- The cache's settings, and the entry format.
 --
 -- KEYS     the entries that the script works on, then the cache's own keys: one sorted set per indexed
---          tier; pending, events, dead, claims and acks with reliable expiry; the tag index with tags
+--          tier; pending, events, dead, claims and acks with reliable expiry; the tag index's two with tags
 -- ARGV[2]  the settings, packed as read below
 -- ARGV[3]  one letter per item, naming its action
 -- ARGV[4]  and on: the items' arguments

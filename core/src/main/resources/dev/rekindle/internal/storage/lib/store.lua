@@ -1,13 +1,7 @@
 -- The two ways in which an entry changes, each with its indexes.
 
--- Returns 1, or the error if Redis refuses. A TTL of '0' is none.
-local function set(key, raw, ttl)
-  if ttl == '0' then return try('SET', key, raw).err or 1 end
-  return try('SET', key, raw, 'PX', ttl).err or 1
-end
-
--- Stores an entry over the old one. If Redis refuses, nothing has changed: SET comes first, because at
--- maxmemory Redis refuses only a script's first write.
+-- Stores an entry over the old one, and returns 1. If Redis refuses, it returns the error and nothing has
+-- changed: SET comes first, because at maxmemory Redis refuses only a script's first write.
 local function store(key, raw, tags, old)
   local written, kind, lifetime = unpackBytes('>xI6c1xxxxxxxxI6', raw)
   local tier, ttl = nil, lifetime
@@ -15,8 +9,8 @@ local function store(key, raw, tags, old)
     tier = tierOf(lifetime)
     ttl = nativeTtl(lifetime, tier)
   end
-  local outcome = set(key, raw, ttl and integer(ttl) or '0')
-  if outcome ~= 1 then return outcome end
+  local refusal = (ttl and try('SET', key, raw, 'PX', integer(ttl)) or try('SET', key, raw)).err
+  if refusal then return refusal end
   if old then displaced(key, old) end
   if tier then file(tier, key, written + lifetime) end
   if tagged and tags then link(idOf(key), now + (ttl or lifetime), tags) end

@@ -1,85 +1,100 @@
--- The tag index. It is one sorted set in lexical order, so that eviction takes all of it or nothing:
+-- The tag index, which is two keys. The hash `tagged` has these fields:
 --
---   k <id> <expiry> <since> <tags>   a key's record; a lease has one too, from its start
---   t <tag> <id>                     for finding a tag's keys
---   e <expiry> <id>                  for pruning, and for the index's own TTL
---   l <time>                         no load in flight can commit after this
---   u, v                             a check that no entry lacks a record has begun, has passed
+--   <id>         a key's record: expiry, the expiry it is filed under, since when, and its tags.
+--                A lease has one too, from its start.
+--   \255 <tag>   the record of an invalidation that must void loads
+--   \254 l       no load in flight can commit after this time
+--   \254 u, v    a check that no entry lacks a record has begun, has passed
 --
--- Tags are packed as length and text. An invalidation that must void loads is the record of the id
--- '\255' .. tag, which no key has.
+-- The sorted set `tags` is in lexical order:
+--
+--   t <tag> <id>      for finding a tag's keys
+--   e <expiry> <id>   for pruning. A record that lives longer is filed anew only when this comes due.
+--
+-- Tags are packed as length and text. A record can outlast its entry, and is then without t members or with.
 
-local tagsKey = KEYS[#KEYS]
-local NO_EXPIRY = 2 ^ 47
+local tagsKey, taggedKey = KEYS[#KEYS - 1], KEYS[#KEYS]
+local LOADS_END, NO_EXPIRY = '\254l', 2 ^ 47
+local indexEnd, nextTag, recordOf, link, unlink, tidyTags
 
-local function members(prefix, after, limit)
-  return call('ZRANGEBYLEX', tagsKey, after and '(' .. prefix .. after or '[' .. prefix, '(' .. prefix .. '\255', 'LIMIT', 0, limit)
-end
-
-local function latestTime(letter)
-  local last = call('ZREVRANGEBYLEX', tagsKey, '(' .. letter .. '\255', '[' .. letter, 'LIMIT', 0, 1)[1]
-  return last and unpackBytes('>I6', last, 2), last
-end
-
-local function eachTag(tags)
-  local at = 1
-  return function()
-    if at > #tags then return nil end
-    local from = at
-    at = at + 2 + unpackBytes('>I2', tags, at)
-    return sub(tags, from, at - 1)
+if tagged then -- Defining a function costs as much as a command.
+  local ttl = call('PTTL', tagsKey)
+  if call('EXISTS', taggedKey) == (ttl == -2 and 1 or 0) then
+    call('UNLINK', tagsKey, taggedKey) -- One was evicted, and half an index is no use.
+    ttl = -2
   end
-end
+  indexEnd = ttl == -2 and 0 or ttl == -1 and NO_EXPIRY or now + ttl
+  local linked = false
 
-local function recordPrefix(id)
-  return pack('>c1I2c0', 'k', #id, id)
-end
-
-local function recordOf(id)
-  local prefix = recordPrefix(id)
-  local member = members(prefix, nil, 1)[1]
-  if not member then return nil end
-  local expiry, since, at = unpackBytes('>I6I7', member, #prefix + 1)
-  return {expiry = expiry, since = since, tags = sub(member, at)}
-end
-
--- Returns a record's k and e members, and the t members of the given tags.
-local function membersOf(id, record, tags)
-  local expiry = pack('>I6', record.expiry)
-  local all = {recordPrefix(id) .. expiry .. pack('>I7', record.since) .. record.tags, 'e' .. expiry .. id}
-  for tag in eachTag(tags) do all[#all + 1] = 't' .. tag .. id end
-  return all
-end
-
-local function unlink(id)
-  local record = recordOf(id)
-  if record then call('ZREM', tagsKey, unpack(membersOf(id, record, record.tags))) end
-end
-
-local function link(id, expiry, tags)
-  local old, scored = recordOf(id), {}
-  local same = old and old.tags == tags
-  if old then call('ZREM', tagsKey, unpack(membersOf(id, old, same and '' or old.tags))) end
-  local record = {expiry = math.min(expiry, NO_EXPIRY), since = micros, tags = tags}
-  for i, member in ipairs(membersOf(id, record, same and '' or tags)) do
-    scored[2 * i - 1], scored[2 * i] = '0', member
+  -- Iterates over packed tags: for _, tag in nextTag, tags, 1
+  function nextTag(tags, from)
+    if from > #tags then return nil end
+    local to = from + 2 + unpackBytes('>I2', tags, from)
+    return to, sub(tags, from, to - 1)
   end
-  call('ZADD', tagsKey, unpack(scored))
-end
 
--- Ends every script that changes the index: prunes more than the script can have added, and lets the
--- index expire with its last record.
-local function tidyTags()
-  if not tagged then return end
-  for _, member in ipairs(call('ZRANGEBYLEX', tagsKey, '[e', '(e' .. pack('>I6', now), 'LIMIT', 0, 2 * count + 8)) do
-    unlink(sub(member, 8))
+  function recordOf(id)
+    local raw = call('HGET', taggedKey, id)
+    if not raw then return nil end
+    local expiry, filed, since, at = unpackBytes('>I6I6I7', raw)
+    return {expiry = expiry, filed = filed, since = since, tags = sub(raw, at)}
   end
-  local expiry = latestTime('e')
-  if not expiry then
-    call('DEL', tagsKey)
-  elseif reliable or expiry == NO_EXPIRY then -- with a TTL, it could be evicted
-    call('PERSIST', tagsKey)
-  else
-    call('PEXPIREAT', tagsKey, integer(expiry + 1))
+
+  local function save(id, expiry, filed, since, tags, old, members)
+    if not old or old.filed ~= filed then
+      if old then call('ZREM', tagsKey, pack('>c1I6c0', 'e', old.filed, id)) end
+      members[#members + 1] = '0'
+      members[#members + 1] = pack('>c1I6c0', 'e', filed, id)
+    end
+    if #members > 0 then call('ZADD', tagsKey, unpack(members)) end
+    call('HSET', taggedKey, id, pack('>I6I6I7c0', expiry, filed, since, tags))
+    indexEnd, linked = math.max(indexEnd, expiry), true
+  end
+
+  local function unlist(id, tags, members)
+    for _, tag in nextTag, tags, 1 do members[#members + 1] = 't' .. tag .. id end
+    if #members > 0 then call('ZREM', tagsKey, unpack(members)) end
+  end
+
+  function unlink(id)
+    local record = recordOf(id)
+    if not record then return end
+    unlist(id, record.tags, {pack('>c1I6c0', 'e', record.filed, id)})
+    call('HDEL', taggedKey, id)
+  end
+
+  function link(id, expiry, tags)
+    local old, members = recordOf(id), {}
+    if old and old.tags ~= tags then unlist(id, old.tags, {}) end
+    for _, tag in nextTag, tags, 1 do
+      members[#members + 1] = '0'
+      members[#members + 1] = 't' .. tag .. id
+    end
+    expiry = math.min(expiry, NO_EXPIRY)
+    local filed = old and old.filed - now <= 2 * (expiry - now) and old.filed or expiry
+    save(id, expiry, filed, micros, tags, old, members)
+  end
+
+  -- Ends every script that changes the index: prunes more than the script can have added, and lets the
+  -- index expire with its longest-lived record.
+  function tidyTags()
+    for _, member in ipairs(call('ZRANGEBYLEX', tagsKey, '[e', '(e' .. pack('>I6', now), 'LIMIT', 0, 2 * count + 8)) do
+      local id = sub(member, 8)
+      local record = recordOf(id)
+      if record.expiry < now then
+        unlink(id)
+      else
+        save(id, record.expiry, record.expiry, record.since, record.tags, record, {})
+      end
+    end
+    if call('EXISTS', tagsKey) == 0 then return call('DEL', taggedKey) end
+    if not linked then return end
+    for _, key in ipairs({tagsKey, taggedKey}) do
+      if reliable or indexEnd == NO_EXPIRY then -- with a TTL, it could be evicted
+        call('PERSIST', key)
+      else
+        call('PEXPIREAT', key, integer(indexEnd + 1))
+      end
+    end
   end
 end

@@ -2,13 +2,14 @@
 
 local BACKUP = 60000 -- how long after it is due an indexed entry's native TTL ends
 
-local ownKeys = #KEYS - tierCount - (reliable and 5 or 0) - (tagged and 1 or 0)
+local ownKeys = #KEYS - tierCount - (reliable and 5 or 0) - (tagged and 2 or 0)
 local pendingKey, eventsKey, deadKey, claimsKey, acksKey = unpack(KEYS, ownKeys + tierCount + 1)
 
 local OPEN = 'open' -- the field of `acks` that counts the unacknowledged events of all claims
 
 local function openIn(mask)
-  return select(2, string.gsub(mask, '0', ''))
+  if not string.find(mask, '1', 1, true) then return #mask end -- The usual masks are spared gsub, which is slow.
+  return string.find(mask, '0', 1, true) and select(2, string.gsub(mask, '0', '')) or 0
 end
 
 -- Returns the sorted set for entries of this lifetime, or nil if their tier has none.

@@ -1,0 +1,14 @@
+-- Takes the lease on each key that holds nothing, for a cache without indexes. It is the usual case of
+-- acquire.lua, without the shared fragments, whose set-up costs more than the work on a small batch.
+--
+-- KEYS     the entries
+-- Arguments: the lease, and its native TTL.
+-- Reply:    per key 1 (leased) or 0 (occupied, or refused).
+
+local try, keys, lease, ttl = redis.pcall, KEYS, ARGV[1], ARGV[2]
+local reply = {unpack(keys)} -- of its full size at once
+for i = 1, #keys do
+  local answer = try('SET', keys[i], lease, 'NX', 'PX', ttl)
+  reply[i] = answer and answer.ok and 1 or 0
+end
+return reply
