@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -48,6 +49,7 @@ final class Worker<K, V> {
    */
   private final Set<Event.Receipt> running = ConcurrentHashMap.newKeySet();
 
+  private final AtomicInteger unrecorded = new AtomicInteger();
   private final Throttle warnings = new Throttle();
   private final Throttle refusals = new Throttle();
 
@@ -101,7 +103,10 @@ final class Worker<K, V> {
         slot -> new Handling(receipt, slot).run(Mono.defer(() -> handler.apply(event))));
   }
 
-  /** One event's handling, which holds a slot of the concurrency until its outcome is recorded. */
+  /**
+   * One event's handling. It holds a slot of the concurrency until its handler ends, or, if Redis
+   * is behind, until its outcome is recorded.
+   */
   private final class Handling extends Invocation<Object> {
     private final Event.Receipt receipt;
     private final MonoSink<Void> slot;
@@ -145,7 +150,21 @@ final class Worker<K, V> {
 
     private void finish(Mono<Void> outcome) {
       if (running.remove(receipt)) {
-        settle(outcome).subscribe(null, null, slot::success);
+        // Recording this outcome and claiming the next event then share a round trip.
+        boolean freesSlot = unrecorded.incrementAndGet() <= options.concurrency();
+        settle(outcome)
+            .subscribe(
+                null,
+                null,
+                () -> {
+                  unrecorded.decrementAndGet();
+                  if (!freesSlot) {
+                    slot.success();
+                  }
+                });
+        if (freesSlot) {
+          slot.success();
+        }
       }
     }
   }
