@@ -7,7 +7,7 @@ import dev.rekindle.ReactiveCache;
 import dev.rekindle.operators.internal.CacheUpdate;
 import dev.rekindle.operators.internal.Reads;
 import dev.rekindle.operators.internal.SourceWrites;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -135,7 +135,7 @@ public final class CacheOperators {
     }
     Function<List<Keyed<T, K>>, Flux<R>> lookUp =
         batch -> {
-          Set<K> keys = new LinkedHashSet<>();
+          List<K> keys = new ArrayList<>(batch.size());
           batch.forEach(keyed -> keys.add(keyed.key()));
           return Reads.getAll(cache, keys, loader)
               .flatMapMany(

@@ -1,6 +1,7 @@
 package dev.rekindle.internal.loading;
 
 import dev.rekindle.LoadTimeoutException;
+import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.Draft;
@@ -77,6 +78,9 @@ final class Flight<K, V> {
 
   private boolean overtaken;
 
+  /** Whether it asks for the lease of a key that nobody has read, which may hold a value. */
+  private boolean guessing;
+
   /** The sequence number after which a subscriber may know of a write that the loader does not. */
   private long startedAt;
 
@@ -144,6 +148,10 @@ final class Flight<K, V> {
     return refresh != null || slow;
   }
 
+  boolean isGuessing() {
+    return guessing;
+  }
+
   boolean isSlow() {
     return slow;
   }
@@ -182,6 +190,60 @@ final class Flight<K, V> {
         replace,
         callers.isEmpty() ? Leases.Purpose.REFRESH : miss,
         Completion.of(this::acquired, this::redisFailed));
+  }
+
+  /** Starts on a key that a read has found vacant. */
+  void acquireVacant() {
+    flights.leases.acquireVacant(
+        id,
+        Completion.of(
+            outcome -> {
+              if (outcome.applied()) {
+                acquired(outcome);
+              } else {
+                acquire();
+              }
+            },
+            this::redisFailed));
+  }
+
+  /** Starts on a key that is likely to be vacant. If it is not, the caller reads it after all. */
+  void guessVacant(Call<K, V> call) {
+    guessing = true;
+    flights.leases.acquireVacant(
+        id,
+        Completion.of(
+            outcome -> {
+              if (!outcome.applied()) {
+                guessedWrong();
+                return;
+              }
+              flights.streak.guessedRight();
+              missed(call);
+              acquired(outcome);
+            },
+            failure -> {
+              if (!(failure
+                  instanceof
+                  RedisUnavailableException)) { // A server that refuses writes still serves hits.
+                guessedWrong();
+                return;
+              }
+              flights.streak.occupied();
+              missed(call);
+              redisFailed(failure);
+            }));
+  }
+
+  private void missed(Call<K, V> call) {
+    guessing = false;
+    call.countOnce(flights.counters.misses);
+  }
+
+  private void guessedWrong() {
+    flights.streak.occupied();
+    end();
+    callers.dismissAfter(0);
   }
 
   private void acquired(Completion.Outcome outcome) {
@@ -430,10 +492,10 @@ final class Flight<K, V> {
   }
 
   private void commitFailed(@Nullable V value, RuntimeException failure) {
+    flights.leases.release(id, lease, false, Completion.IGNORED);
     if (lookups.survives(failure)) {
       succeed(value, startedAt, lease);
     } else {
-      flights.leases.release(id, lease, false, Completion.IGNORED);
       fail(failure, false);
     }
   }

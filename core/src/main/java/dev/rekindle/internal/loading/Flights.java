@@ -40,6 +40,7 @@ final class Flights<K, V> implements Keyspace.Observer {
   final Leases leases;
   final Reader watcher;
   final Counters counters;
+  final MissStreak streak = new MissStreak();
   final String cacheName;
   final long leaseMillis;
   final long loadTimeoutMillis;
@@ -80,16 +81,35 @@ final class Flights<K, V> implements Keyspace.Observer {
   /** Joins a call to a flight without a read, if the flight has shown that a read would miss. */
   boolean tryJoin(Call<K, V> call) {
     Flight<K, V> flight = open.isEmpty() ? null : open.get(call.id);
-    if (flight == null || flight.isInBackground() || !call.hasLoader() || call.failure != null) {
-      return false;
-    }
-    if (isPrivate(call)) {
+    if (flight == null || flight.isInBackground() || flight.isGuessing() || !wouldLoad(call)) {
       return false;
     }
     if (mayWait(call)) {
       join(flight, call);
     }
     return true;
+  }
+
+  /** Starts a flight for a call without a read, if reads have long found nothing. */
+  boolean tryGuess(Call<K, V> call) {
+    if (!streak.allowsGuess()
+        || closed
+        || open.containsKey(call.id)
+        || lookups.loads.isLoading(call.context(), call.key)
+        || !wouldLoad(call)) {
+      return false;
+    }
+    streak.guessing();
+    Flight<K, V> flight = new Flight<>(this, call.key, call.id);
+    flight.join(call);
+    open.put(call.id, flight);
+    flight.guessVacant(call);
+    return true;
+  }
+
+  /** Returns whether a miss would take the call into a shared flight. */
+  private boolean wouldLoad(Call<K, V> call) {
+    return call.hasLoader() && call.failure == null && !isPrivate(call);
   }
 
   /** Takes a call whose read found nothing to serve. */
@@ -103,6 +123,11 @@ final class Flights<K, V> implements Keyspace.Observer {
       call.flight.turnSlowAfter(softTimeoutMillis);
     }
     if (flight == null) {
+      return;
+    }
+    if (entry == null && leases.canAcquireVacant()) {
+      streak.vacant();
+      flight.acquireVacant();
       return;
     }
     if (entry != null && staleValue == null && entry.kind() == Entry.Kind.VALUE) {

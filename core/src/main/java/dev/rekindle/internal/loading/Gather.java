@@ -28,29 +28,36 @@ final class Gather<K, V> {
   private final Lookups<K, V> lookups;
   private final Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader;
   private final MonoSink<Map<K, V>> sink;
-  private final Map<K, @Nullable V> values = new LinkedHashMap<>();
-  private final List<Part> parts = new ArrayList<>();
+  private final Map<K, @Nullable V> values;
+  private final List<Part> parts;
   private @Nullable BulkLoad<K, V> filling;
   private int undecided;
   private int unanswered;
+  private boolean anyEmpty;
   private boolean failed;
 
   Gather(
       Lookups<K, V> lookups,
+      int keys,
       Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader,
       MonoSink<Map<K, V>> sink) {
     this.lookups = lookups;
     this.loader = loader;
     this.sink = sink;
+    this.values = new LinkedHashMap<>(keys + keys / 3 + 1);
+    this.parts = new ArrayList<>(keys);
   }
 
   void start(Collection<? extends K> keys) {
     for (K key : keys) {
-      if (!values.containsKey(requireNonNull(key, "key"))) {
+      int known = values.size();
+      values.putIfAbsent(requireNonNull(key, "key"), null);
+      if (values.size() > known) {
         NearCache.Held<V> held = lookups.nearHit(key, true);
-        values.put(key, held == null ? null : held.value());
         if (held == null) {
           parts.add(new Part(key));
+        } else {
+          found(key, held.value());
         }
       }
     }
@@ -69,9 +76,19 @@ final class Gather<K, V> {
     lookups.loop.execute(() -> parts.forEach(Call::cancel));
   }
 
+  private void found(K key, @Nullable V value) {
+    if (value == null) {
+      anyEmpty = true;
+    } else {
+      values.put(key, value);
+    }
+  }
+
   @SuppressWarnings("NullAway") // The nulls are removed.
   private void succeed() {
-    values.values().removeIf(Objects::isNull);
+    if (anyEmpty) {
+      values.values().removeIf(Objects::isNull);
+    }
     sink.success(Collections.unmodifiableMap(values));
   }
 
@@ -139,7 +156,7 @@ final class Gather<K, V> {
 
     @Override
     void emit(@Nullable V value) {
-      values.put(key, value);
+      found(key, value);
       if (--unanswered == 0) {
         Gather.this.succeed();
       }

@@ -87,26 +87,28 @@ public final class Lookups<K, V> {
   }
 
   public Mono<V> get(K key, @Nullable Function<? super K, ? extends Mono<? extends V>> loader) {
-    Mono<V> remote =
-        Mono.create(
-            sink -> {
-              SingleCall<K, V> call = new SingleCall<>(this, key, encoding.key(key), loader, sink);
-              admission.enter(1);
-              loop.execute(call);
-            });
     if (near == null) {
-      return remote;
+      return remote(key, loader);
     }
     return Mono.defer(
         () -> {
           NearCache.Held<V> held = nearHit(key, loader != null);
-          return held == null ? remote : Mono.justOrEmpty(held.value());
+          return held == null ? remote(key, loader) : Mono.justOrEmpty(held.value());
+        });
+  }
+
+  private Mono<V> remote(K key, @Nullable Function<? super K, ? extends Mono<? extends V>> loader) {
+    return Mono.create(
+        sink -> {
+          SingleCall<K, V> call = new SingleCall<>(this, key, encoding.key(key), loader, sink);
+          admission.enter(1);
+          loop.execute(call);
         });
   }
 
   public Mono<Map<K, V>> getAll(
       Collection<? extends K> keys, Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader) {
-    return Mono.create(sink -> new Gather<>(this, loader, sink).start(keys));
+    return Mono.create(sink -> new Gather<>(this, keys.size(), loader, sink).start(keys));
   }
 
   /** Thread-safe. */
@@ -134,7 +136,7 @@ public final class Lookups<K, V> {
     if (suspicion != null) {
       flights.distrust(call.id);
       withoutRedis(call, suspicion);
-    } else if (!flights.tryJoin(call)) {
+    } else if (!flights.tryJoin(call) && !flights.tryGuess(call)) {
       reads.add(call);
     }
   }

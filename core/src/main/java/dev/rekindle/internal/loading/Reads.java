@@ -7,6 +7,7 @@ import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Reader;
+import dev.rekindle.internal.support.LargeValues;
 import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Session;
 import java.util.HashMap;
@@ -21,10 +22,14 @@ import org.jspecify.annotations.Nullable;
  * and a spoilt read still answers its callers but fills nothing.
  */
 final class Reads<K, V> implements Keyspace.Observer {
+  /** Beyond this the loop decodes large values itself, and so stops reading more of them. */
+  private static final long MAX_BYTES_ASIDE = 32 << 20;
+
   private final Lookups<K, V> lookups;
   private final Reader reader;
   private final @Nullable NearCache<K, V> near;
   private final Map<Key, SharedRead> current = new HashMap<>();
+  private long bytesAside;
 
   Reads(Lookups<K, V> lookups, Reader reader, @Nullable NearCache<K, V> near) {
     this.lookups = lookups;
@@ -86,13 +91,39 @@ final class Reads<K, V> implements Keyspace.Observer {
 
     @Override
     protected void done(@Nullable Entry entry, Session session, long now) {
+      if (entry == null) {
+        answer(null, null, session, now);
+        return;
+      }
+      lookups.flights.streak.occupied();
+      if (LargeValues.isLarge(entry.payload()) && bytesAside < MAX_BYTES_ASIDE) {
+        decodeAside(entry, session);
+      } else {
+        answer(entry, lookups.valueOf(entry), session, now);
+      }
+    }
+
+    /** The read stays outstanding meanwhile, so that a push still spoils it. */
+    private void decodeAside(Entry entry, Session session) {
+      bytesAside += entry.payload().length;
+      LargeValues.runAside(
+          () -> {
+            V value = lookups.valueOf(entry);
+            lookups.loop.execute(
+                () -> {
+                  bytesAside -= entry.payload().length;
+                  answer(entry, value, session, session.now());
+                });
+          });
+    }
+
+    private void answer(@Nullable Entry entry, @Nullable V value, Session session, long now) {
       if (queued == null) {
         current.remove(key);
       } else {
         current.put(key, queued);
         reader.read(queued);
       }
-      V value = lookups.valueOf(entry);
       if (near != null
           && entry != null
           && !spoilt

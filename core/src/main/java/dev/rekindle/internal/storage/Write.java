@@ -1,5 +1,7 @@
 package dev.rekindle.internal.storage;
 
+import dev.rekindle.internal.support.LargeValues;
+
 /** One change to one key, as {@code write.lua} takes it. */
 public final class Write {
   private static final Draft NO_ENTRY = Draft.empty(0);
@@ -54,6 +56,10 @@ public final class Write {
   /** Returns its share of the limit on pending operations. */
   public int weight() {
     return 1 + draft.payload.length / 512;
+  }
+
+  public boolean isLarge() {
+    return LargeValues.isLarge(draft.payload);
   }
 
   public boolean storesValue() {

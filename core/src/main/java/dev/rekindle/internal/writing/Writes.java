@@ -9,6 +9,7 @@ import dev.rekindle.internal.storage.Store;
 import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.storage.Writer;
 import dev.rekindle.internal.support.Counters;
+import dev.rekindle.internal.support.LargeValues;
 import dev.rekindle.internal.transport.Admission;
 import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Router;
@@ -54,8 +55,15 @@ public final class Writes {
         sink -> {
           Write write = preparation.get();
           admit(List.of(write));
-          loop.execute(new Pending(write, new Reporter<>(sink, result)));
+          Completion caller = new Reporter<>(sink, result);
+          loop.execute(new Pending(write, write.isLarge() ? aside(caller) : caller));
         });
+  }
+
+  /** Whoever hears that a large value is stored often encodes the next, there and then. */
+  private static Completion aside(Completion caller) {
+    return Completion.of(
+        outcome -> LargeValues.runAside(() -> caller.done(outcome)), caller::failed);
   }
 
   public Mono<Void> all(Supplier<List<Write>> preparation) {

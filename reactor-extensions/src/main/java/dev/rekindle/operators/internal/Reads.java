@@ -1,6 +1,7 @@
 package dev.rekindle.operators.internal;
 
 import dev.rekindle.ReactiveCache;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -32,7 +33,7 @@ public final class Reads {
 
   public static <K, V> Mono<Map<K, V>> getAll(
       ReactiveCache<K, V> cache,
-      Set<K> keys,
+      Collection<K> keys,
       Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader) {
     return Mono.deferContextual(
         context -> {
