@@ -17,4 +17,14 @@ public interface Expiring {
    * @param settled told it again when nothing is left to do, that is, after any acknowledgement
    */
   void listen(LongConsumer arrived, LongConsumer settled);
+
+  /**
+   * As {@link #listen}, with a handler whose events the library settles by itself.
+   *
+   * @return subscribed to after the last event; completes when nothing is left to do
+   */
+  default Mono<?> handle(LongConsumer handler) {
+    listen(handler, id -> {});
+    return Mono.empty();
+  }
 }

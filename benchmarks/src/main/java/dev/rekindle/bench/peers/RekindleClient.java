@@ -102,6 +102,19 @@ public final class RekindleClient implements Client {
                     EVENTS_IN_FLIGHT)
                 .subscribe());
       }
+
+      @Override
+      public Mono<?> handle(LongConsumer handler) {
+        opened.add(
+            cache.onExpiry(
+                event -> Mono.fromRunnable(() -> handler.accept(event.value().id())),
+                EVENTS_IN_FLIGHT));
+        return cache
+            .expiryStats()
+            .repeat()
+            .filter(stats -> stats.backlog() + stats.pending() == 0)
+            .next();
+      }
     };
   }
 

@@ -90,13 +90,8 @@ public final class Catalogue {
         target("miss", "Miss, peers unprotected", FULL, Throughput.misses(USUAL, false), FASTEST),
         target(
             "near", "Near hit", fresh(3), InProcess.nearHits(false), JETCACHE, REDISSON, CAFFEINE),
-        target(
-                "backlog",
-                "Expiry events, backlog of 500,000",
-                fresh(5).after(2),
-                Expiry.backlog(500_000),
-                REDISSON_TUNED)
-            .on(Setting.SMALL_HEAP),
+        backlog("backlog", "Expiry events, through `expirations()`", false),
+        backlog("backlog-handler", "Expiry events, through `onExpiry`", true),
         target(
             "web-20",
             "WebFlux, 20 lookups a request",
@@ -143,6 +138,16 @@ public final class Catalogue {
             "miss-1",
             "Miss, one at a time, peers with a lock or lease",
             Throughput.misses(USUAL.withInFlight(1), true),
+            LOCKING),
+        rate(
+            "miss-mixed",
+            "Hits and misses in turn, peers unprotected",
+            Throughput.hitsAndMisses(USUAL, false),
+            FASTEST),
+        rate(
+            "miss-mixed-1",
+            "Hits and misses in turn, one at a time, peers with a lock or lease",
+            Throughput.hitsAndMisses(USUAL.withInFlight(1), true),
             LOCKING),
         rate("getall-10", "`getAll` of 10, in keys", Throughput.bulkHits(10), FASTEST),
         rate("getall-1k", "`getAll` of 1,000, in keys", Throughput.bulkHits(1_000), FASTEST),
@@ -275,6 +280,11 @@ public final class Catalogue {
   private static Cell target(
       String name, String title, Schedule schedule, Workload workload, Contender... peers) {
     return cell(Section.TARGETS, name, title, Metric.RATE, schedule, workload, peers);
+  }
+
+  private static Cell backlog(String name, String title, boolean handler) {
+    return target(name, title, fresh(5).after(2), Expiry.backlog(500_000, handler), REDISSON_TUNED)
+        .on(Setting.SMALL_HEAP);
   }
 
   private static Cell rate(String name, String title, Workload workload, Contender... peers) {

@@ -49,6 +49,7 @@ public record Target(String cell, Goal must, Goal aim) {
           against(Rivals.BEST_LIBRARY, "put", 3, 4),
           new Target("near", new Goal(2, Rivals.BEST_LIBRARY), new Goal(1, Rivals.CAFFEINE)),
           against(Rivals.BEST_LIBRARY, "backlog", 2, 3),
+          against(Rivals.BEST_LIBRARY, "backlog-handler", 2, 3),
           against(Rivals.BEST_LIBRARY, "web-20", 2.5, 3),
           new Target("web-1", new Goal(1.4, Rivals.BEST_LIBRARY), new Goal(0.8, Rivals.NONE)));
 

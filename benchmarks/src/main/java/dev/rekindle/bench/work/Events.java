@@ -8,6 +8,7 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** An expiring cache, and a count of its events for the keys from 0 in which none counts twice. */
 final class Events {
@@ -45,6 +46,19 @@ final class Events {
             unsettled.countDown();
           }
         });
+  }
+
+  /** Runs a handler until every event has been handled and settled. */
+  void handleAll() throws InterruptedException {
+    Mono<?> settled =
+        cache.handle(
+            id -> {
+              if (states.compareAndSet((int) id, 0, SETTLED)) {
+                unsettled.countDown();
+              }
+            });
+    Expect.done(unsettled);
+    settled.block(Expect.PATIENCE);
   }
 
   CountDownLatch unsettled() {

@@ -71,7 +71,7 @@ public final class Expiry {
   /**
    * Times a consumer that starts on a backlog of overdue entries, until it has settled the last.
    */
-  public static Workload backlog(int entries) {
+  public static Workload backlog(int entries, boolean handler) {
     return stage -> {
       int count = stage.scaled(entries);
       Events events = new Events(stage.connect().expiring(stage.cacheName()), count);
@@ -80,8 +80,12 @@ public final class Expiry {
           Meter.measure(
               stage.servers(),
               () -> {
-                events.listen(id -> {});
-                Expect.done(events.unsettled());
+                if (handler) {
+                  events.handleAll();
+                } else {
+                  events.listen(id -> {});
+                  Expect.done(events.unsettled());
+                }
                 return (long) count;
               });
     };

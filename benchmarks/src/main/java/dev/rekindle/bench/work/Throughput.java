@@ -94,8 +94,19 @@ public final class Throughput {
 
   /** Reads keys that were never seen, from a database that answers at once. */
   public static Workload misses(Shape shape, boolean locked) {
+    return misses(shape, locked, false);
+  }
+
+  /** As {@link #misses}, but every other call is a hit, so that nothing can count on a miss. */
+  public static Workload hitsAndMisses(Shape shape, boolean locked) {
+    return misses(shape, locked, true);
+  }
+
+  private static Workload misses(Shape shape, boolean locked, boolean withHits) {
     return stage -> {
       Store store = stage.store();
+      Data cached = new Data(shape.withKeys(withHits ? shape.keys() : 0));
+      AtomicLong calls = new AtomicLong();
       Item model = Item.of(FIRST_NEW_KEY, shape.valueBytes());
       AtomicLong next = new AtomicLong(FIRST_NEW_KEY);
       LongAdder loads = new LongAdder();
@@ -111,11 +122,15 @@ public final class Throughput {
               stage,
               shape,
               Operation.reading(
-                  next::getAndIncrement,
+                  () ->
+                      withHits && calls.getAndIncrement() % 2 == 0
+                          ? cached.anyKey()
+                          : next.getAndIncrement(),
                   key ->
                       locked ? store.getOrLoadOnce(key, database) : store.getOrLoad(key, database)),
               1);
       return length -> {
+        cached.write(store::put);
         long first = next.get();
         Map<Metric, Double> figures = misses.run(length);
         Expect.count("loads", next.get() - first, loads.sumThenReset());
