@@ -6,21 +6,28 @@ import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.values;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
+import static dev.rekindle.contract.Waits.spinUntil;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.CacheBuilder;
+import dev.rekindle.Codec;
+import dev.rekindle.KeyCodec;
+import dev.rekindle.ReactiveCache;
 import dev.rekindle.contract.Fleet;
 import dev.rekindle.contract.ManualLoader;
 import dev.rekindle.contract.SharedCache;
 import dev.rekindle.testing.RedisServer;
+import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import reactor.core.publisher.Flux;
 
 class TagsTest extends OnOneServer {
@@ -219,9 +226,10 @@ class TagsTest extends OnOneServer {
     try (Fleet own =
         Fleet.onOwnServer("--maxmemory-policy", "volatile-ttl", "--maxmemory-samples", "50")) {
       SharedCache cache = own.cache(TagsTest::byWord);
-      for (boolean indexRebuiltByAnotherWrite : List.of(false, true, true)) {
+      for (int round = 0; round < 6; round++) {
+        boolean indexRebuiltByAnotherWrite = round % 3 > 0;
         await(cache.here().put("k", "red"));
-        evict(own.server(), cache.here().name() + "#tags");
+        evict(own.server(), cache.here().name() + (round < 3 ? "#tags" : "#tagged"));
         assertThat(await(cache.here().get("k"))).isEqualTo("red");
         if (indexRebuiltByAnotherWrite) {
           await(cache.here().put("other", "red"));
@@ -233,6 +241,129 @@ class TagsTest extends OnOneServer {
         assertThat(await(cache.here().get("other"))).isNull();
       }
     }
+  }
+
+  @Behaviour
+  void anIndexEvictedBetweenPagesLetsNoEntrySurvive() {
+    AtomicBoolean firstPageErased = new AtomicBoolean();
+    AtomicBoolean evicted = new AtomicBoolean();
+    // The near cache decodes each key that is erased, which is where the invalidation is held up.
+    AtomicBoolean armed = new AtomicBoolean();
+    KeyCodec<String> pausing =
+        new KeyCodec<>() {
+          @Override
+          public String encode(String key) {
+            return key;
+          }
+
+          @Override
+          public String decode(String text) {
+            if (armed.get()) {
+              firstPageErased.set(true);
+              spinUntil(evicted::get);
+            }
+            return text;
+          }
+        };
+    try (Fleet own =
+        Fleet.onOwnServer("--maxmemory-policy", "volatile-ttl", "--maxmemory-samples", "64")) {
+      ReactiveCache<String, String> cache =
+          own.here()
+              .cache("c", pausing, Codec.of(String.class))
+              .ttl(TTL)
+              .nearCache(10)
+              .tags((key, value) -> List.of("all"))
+              .build();
+      await(
+          cache
+              .putAll(values(keys(3_000)))
+              .then(cache.invalidateTag("marks the index as complete")));
+      armed.set(true);
+      CompletableFuture<Void> invalidation = cache.invalidateTag("all").toFuture();
+      eventually(() -> assertThat(firstPageErased).isTrue());
+
+      // Redis samples what to evict, so it gets no other choice.
+      own.server()
+          .commands()
+          .eval(
+              "for _, key in ipairs(redis.call('KEYS', 'c:*')) do redis.call('PERSIST', key) end",
+              ScriptOutputType.VALUE);
+      evict(own.server(), "c#tags");
+      evicted.set(true);
+
+      await(invalidation);
+      assertThat(own.server().commands().keys("c:*")).isEmpty();
+    }
+  }
+
+  @Behaviour
+  void aFullRedisStillInvalidatesLargeTags() {
+    try (Fleet own = Fleet.onOwnServer()) {
+      List<SharedCache> caches =
+          List.of(
+              own.cache(TagsTest::byWord),
+              own.build(options -> byWord(options).ttl(TTL).reliableExpiry().build()));
+      caches.forEach(cache -> await(cache.here().putAll(values(keys(1_500)))));
+      own.server().commands().configSet("maxmemory", "1");
+
+      for (SharedCache cache : caches) {
+        await(cache.there().invalidateTag("value"));
+        assertThat(cache.redis().keys()).isEmpty();
+      }
+    }
+  }
+
+  @Behaviour
+  void anEntryWrittenAgainAfterItsInvalidationHasExactlyItsNewTags() {
+    SharedCache cache = fleet.cache(TagsTest::byWord);
+    await(cache.here().putAll(Map.of("same", "red blue", "other", "red blue")));
+    await(cache.there().invalidateTag("red"));
+    await(cache.here().putAll(Map.of("same", "red blue", "other", "green")));
+
+    await(cache.there().invalidateTag("red").then(cache.there().invalidateTag("blue")));
+
+    assertThat(await(cache.here().get("same"))).isNull();
+    assertThat(await(cache.here().get("other"))).isEqualTo("green");
+  }
+
+  @Behaviour
+  void anEntryKeepsItsTagsPastTheDeadlineOfItsFirstWrite() {
+    SharedCache cache = fleet.cache(TagsTest::byWord);
+    await(cache.here().put("k", "red", Duration.ofMillis(200)).then(cache.here().put("k", "red")));
+    cache.redis().awaitTime(cache.redis().now().plusMillis(200));
+    await(cache.here().put("prunes", "blue"));
+
+    await(cache.there().invalidateTag("red"));
+
+    assertThat(await(cache.here().get("k"))).isNull();
+  }
+
+  @Behaviour
+  void writesOfBriefEntriesDoNotProlongTheIndex() {
+    SharedCache cache = fleet.cache(TagsTest::byWord);
+    await(cache.here().put("lasting", "red"));
+    Instant end = cache.redis().deadline("lasting");
+
+    await(cache.here().put("brief", "red", Duration.ofMinutes(1)).repeat(3_000).then());
+
+    for (String key : List.of("#tags", "#tagged")) {
+      assertThat(
+              cache
+                  .redis()
+                  .now()
+                  .plusMillis(fleet.server().commands().pttl(cache.here().name() + key)))
+          .isBefore(end.plusSeconds(1));
+    }
+  }
+
+  @Behaviour
+  void invalidatingEverlastingEntriesLeavesNothingBehind() {
+    SharedCache cache = fleet.build(options -> byWord(options).neverExpire().build());
+    await(cache.here().putAll(values(keys(150))));
+
+    await(cache.there().invalidateTag("value"));
+
+    assertThat(cache.redis().keys()).isEmpty();
   }
 
   /** Makes Redis evict one key, and after it ballast that ends the shortage. */

@@ -2,6 +2,7 @@ package dev.rekindle.contract;
 
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ThrowingRunnable;
 import reactor.core.publisher.Mono;
@@ -51,5 +52,14 @@ public final class Waits {
       await(Mono.delay(Duration.ofMillis(20)));
     } while (System.nanoTime() - end < 0);
     assertion.run();
+  }
+
+  /** Holds up a thread that may not block. */
+  public static void spinUntil(BooleanSupplier done) {
+    long end = System.nanoTime() + PATIENCE.toNanos();
+    while (!done.getAsBoolean() && System.nanoTime() - end < 0) {
+      // BlockHound refuses even onSpinWait.
+
+    }
   }
 }

@@ -28,7 +28,6 @@ public final class Store {
   static final String CLAIMS = "claims";
   static final String TIER = "due:";
   static final String TAGS = "tags";
-  static final String TAGGED = "tagged";
 
   final Router router;
   final Keyspace keyspace;
@@ -64,7 +63,7 @@ public final class Store {
       ownKeyNames.addAll(List.of(PENDING, "events", "dead", CLAIMS, "acks"));
     }
     if (tagged) {
-      ownKeyNames.addAll(List.of(TAGS, TAGGED));
+      ownKeyNames.addAll(List.of(TAGS, "tagged"));
     }
   }
 

@@ -23,17 +23,14 @@ public final class TagIndex {
   private static final int FIRST_PAGE = 100;
   private static final int PAGE = 1000;
   private static final byte[] AFTER_EVERY_ID = {(byte) 0xFF};
-  private static final byte[] PASSED = {(byte) 0xFE, 'v'};
 
   /**
    * Some keys that carry a tag.
    *
-   * @param complete whether every entry of the partition is known to be in the index; a reliable
-   *     cache's index cannot be evicted
    * @param droppable whether {@link #drop} will do: the entries are copies in no tier, and the
    *     records that it leaves will expire
    */
-  public record Page(List<Key> keys, boolean last, boolean complete, boolean droppable) {}
+  public record Page(List<Key> keys, boolean last, boolean droppable) {}
 
   /** How many keys a server had evicted. While this stays equal, it has lost no index. */
   public record Evictions(Session session, String count) {}
@@ -81,7 +78,12 @@ public final class TagIndex {
    * it.
    */
   public Mono<Void> complete(Mono<Void> check) {
-    return markAll('U').then(check).then(markAll('V'));
+    return onAll('U').then(check).then(onAll('V')).then();
+  }
+
+  /** Emits whether every entry is known to be in the index. */
+  public Mono<Boolean> isComplete() {
+    return onAll('C');
   }
 
   /** Returns the key of an {@code e} member, or null if it stands for an invalidation. */
@@ -90,12 +92,12 @@ public final class TagIndex {
     return id.length > 0 && id[0] == (byte) 0xFF ? null : new Key(id);
   }
 
-  private Mono<Void> markAll(char mark) {
+  private Mono<Boolean> onAll(char action) {
     return store
         .router
         .partitions()
-        .flatMap(partition -> step(partition, mark, Draft.NOTHING))
-        .then();
+        .flatMap(partition -> step(partition, action, Draft.NOTHING))
+        .reduce(true, (complete, reply) -> complete && reply.number(0) == 1);
   }
 
   private Mono<Reply> step(int partition, char action, byte[] tag) {
@@ -116,7 +118,7 @@ public final class TagIndex {
     return step(partition, 'F', tag)
         .map(
             reply -> {
-              int count = reply.size() - 2;
+              int count = reply.size() - 1;
               return page(
                   reply, tag, count, FIRST_PAGE, store.tiers.isEmpty() && reply.number(count) == 1);
             });
@@ -129,29 +131,23 @@ public final class TagIndex {
         .call(
             partition,
             false,
-            session -> {
-              Command members =
-                  Command.of("ZRANGEBYLEX", store.keyspace.ownKey(partition, Store.TAGS))
-                      .add(prefixed("(t", tag), last.keys.get(last.keys.size() - 1).id)
-                      .add(prefixed("(t", tag), AFTER_EVERY_ID)
-                      .add("LIMIT")
-                      .add(0)
-                      .add(PAGE);
-              return Command.of("HGET", store.keyspace.ownKey(partition, Store.TAGGED))
-                  .add(PASSED)
-                  .atomicallyAfter(members);
-            })
-        .map(answer -> page(answer.reply(), tag, answer.reply().size() - 1, PAGE, last.droppable));
+            session ->
+                Command.of("ZRANGEBYLEX", store.keyspace.ownKey(partition, Store.TAGS))
+                    .add(prefixed("(t", tag), last.keys.get(last.keys.size() - 1).id)
+                    .add(prefixed("(t", tag), AFTER_EVERY_ID)
+                    .add("LIMIT")
+                    .add(0)
+                    .add(PAGE))
+        .map(answer -> page(answer.reply(), tag, answer.reply().size(), PAGE, last.droppable));
   }
 
-  private Page page(Reply reply, byte[] tag, int count, int limit, boolean droppable) {
+  private static Page page(Reply reply, byte[] tag, int count, int limit, boolean droppable) {
     List<Key> keys =
         IntStream.range(0, count)
             .mapToObj(reply::bytes)
             .map(member -> new Key(Arrays.copyOfRange(member, 1 + tag.length, member.length)))
             .toList();
-    return new Page(
-        keys, count < limit, store.reliable || reply.get(reply.size() - 1) != null, droppable);
+    return new Page(keys, count < limit, droppable);
   }
 
   private static byte[] prefixed(String start, byte[] tag) {
@@ -165,6 +161,9 @@ public final class TagIndex {
    * Emits the counts of the primaries that may evict. One that will not tell always seems to have.
    */
   public Mono<Set<Evictions>> evictions() {
+    if (store.reliable) {
+      return Mono.just(Set.of()); // Its index has no TTL, and allkeys policies are refused.
+    }
     Router router = store.router;
     return router
         .primaries()

@@ -1,5 +1,6 @@
 package dev.rekindle.internal.writing;
 
+import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
@@ -50,26 +51,32 @@ final class Eraser {
             partition ->
                 tagIndex
                     .invalidate(partition, tag)
-                    .concatMap(
-                        page -> eraseTagged(partition, tag, page).thenReturn(page.complete()), 1),
+                    .concatMap(page -> eraseTagged(partition, tag, page), 1),
             64,
             1)
         .onErrorMap(Exceptions::isMultiple, all -> Exceptions.unwrapMultiple(all).get(0))
-        .reduce(true, Boolean::logicalAnd)
-        .flatMap(complete -> complete ? Mono.empty() : eraseUnindexed())
+        .then(eraseUnindexed())
         .then(scanner.awaitPushes());
   }
 
   private Mono<Void> eraseTagged(int partition, byte[] tag, TagIndex.Page page) {
     List<Key> keys = page.keys();
-    return page.droppable() && !keys.isEmpty()
-        ? tagIndex.drop(partition, tag, keys).doOnSuccess(done -> keys.forEach(keyspace::written))
-        : erase(keys, key -> Write.deleteIfTagged(key, tag));
+    Mono<Void> oneByOne = erase(keys, key -> Write.deleteIfTagged(key, tag));
+    if (!page.droppable() || keys.isEmpty()) {
+      return oneByOne;
+    }
+    return tagIndex
+        .drop(partition, tag, keys)
+        .doOnSuccess(done -> keys.forEach(keyspace::written))
+        // At maxmemory, older versions refuse even a transaction that only deletes.
+        .onErrorResume(
+            failure -> !(failure instanceof RedisUnavailableException), refusal -> oneByOne);
   }
 
   /**
    * An index that was evicted has left entries whose tags are unknown, so they all go. Finding them
-   * takes a scan, which is skipped if no server has evicted anything since the last one.
+   * takes a scan, which is skipped if no server has evicted anything since the last one. This comes
+   * last, as the index can also be evicted between pages.
    */
   private Mono<Void> eraseUnindexed() {
     return tagIndex
@@ -78,7 +85,12 @@ final class Eraser {
         .flatMap(
             evictions ->
                 tagIndex
-                    .complete(scan(scanner.entries(), Write::deleteIfMissingFromTagIndex))
+                    .isComplete()
+                    .filter(complete -> !complete)
+                    .flatMap(
+                        unknown ->
+                            tagIndex.complete(
+                                scan(scanner.entries(), Write::deleteIfMissingFromTagIndex)))
                     .doOnSuccess(done -> lastChecked = evictions));
   }
 

@@ -24,7 +24,7 @@ if tagged then -- Defining a function costs as much as a command.
     ttl = -2
   end
   indexEnd = ttl == -2 and 0 or ttl == -1 and NO_EXPIRY or now + ttl
-  local linked = false
+  local linked, endBefore = false, indexEnd
 
   -- Iterates over packed tags: for _, tag in nextTag, tags, 1
   function nextTag(tags, from)
@@ -92,7 +92,7 @@ if tagged then -- Defining a function costs as much as a command.
     for _, key in ipairs({tagsKey, taggedKey}) do
       if reliable or indexEnd == NO_EXPIRY then -- with a TTL, it could be evicted
         call('PERSIST', key)
-      else
+      elseif indexEnd > endBefore or call('PTTL', key) == -1 then
         call('PEXPIREAT', key, integer(indexEnd + 1))
       end
     end
