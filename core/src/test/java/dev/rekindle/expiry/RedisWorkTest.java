@@ -9,8 +9,10 @@ import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** How much expiry asks of Redis, counted in commands rather than in time. */
@@ -38,6 +40,21 @@ class RedisWorkTest extends ExpiryFixture {
     assertWorksInPages(() -> ack(claim(cache, ENTRIES)));
 
     assertThat(stored.keys()).isEmpty();
+  }
+
+  @Test
+  void largeValuesAmongSmallOnesAreClaimedAMegabyteAtATime() throws IOException {
+    ExpiringCache<String, String> cache = expiring().build();
+    Instant now = stored.now();
+    await(
+        Flux.range(100, 64)
+            .flatMap(i -> cache.put("k" + i, "v".repeat(i % 4 == 0 ? 1 : 400_000), now))
+            .then());
+
+    CommandLog log = CommandLog.of(server, () -> assertThat(claim(cache, 64)).hasSize(64));
+
+    assertThat(log.lines().stream().filter(line -> line.contains("\"MGET\"")).count())
+        .isEqualTo(16);
   }
 
   @Test

@@ -16,6 +16,9 @@ import reactor.core.publisher.Mono;
 
 /** One partition's sorted set of things that come due. Its publishers emit on the loop. */
 public final class DueSet {
+  private static final int SMALL_VALUE = 16 << 10;
+  private static final int KEYS_PER_SAMPLE = 32;
+
   private enum Kind {
     /** Entries, by deadline. */
     TIER,
@@ -46,6 +49,9 @@ public final class DueSet {
   private final int tier;
   private final long floor;
   private final String redisKey;
+
+  /** The largest value claimed so far. While all are small, a claim only samples their sizes. */
+  private int largest;
 
   private DueSet(Store store, int partition, Kind kind, int tier, String name) {
     this.store = store;
@@ -144,6 +150,7 @@ public final class DueSet {
                 .add(tier + 1)
                 .add(visibilityMillis)
                 .add(token)
+                .add(largest > 0 && largest < SMALL_VALUE ? KEYS_PER_SAMPLE : 1)
                 .reading(Entry::read))
         .map(
             reply -> {
@@ -153,9 +160,9 @@ public final class DueSet {
               Claim claim = new Claim(store, partition, token, taken.length);
               List<Event> events = new ArrayList<>(taken.length);
               for (int i : taken) {
-                events.add(
-                    new Event(
-                        keys.get(i), (Entry) requireNonNull(reply.get(i)), claim, events.size()));
+                Entry entry = (Entry) requireNonNull(reply.get(i));
+                largest = Math.max(largest, entry.payload.length);
+                events.add(new Event(keys.get(i), entry, claim, events.size()));
               }
               return new Claimed(events, examined, reply.number(examined));
             });

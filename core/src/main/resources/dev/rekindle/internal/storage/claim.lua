@@ -3,14 +3,18 @@
 -- by their ids, filed in `claims` under its visibility deadline, with a mask in `acks`.
 --
 -- KEYS      the candidates, then the claim's list
--- Arguments: the tier's number, the visibility timeout, and the claim's token.
+-- Arguments: the tier's number, the visibility timeout, the claim's token, and how many entries one
+--            sample of their size may stand for.
 -- Reply:    for each candidate looked at, the entry that it became an event for, or nothing; then now.
 
 local tier, listKey, token = KEYS[ownKeys + tonumber(ARGV[4])], KEYS[count + 1], ARGV[6]
 
-local largest = 1
-for i = 1, count, 16 do largest = math.max(largest, tonumber(try('STRLEN', KEYS[i])) or 0) end
-local seen = math.min(count, math.ceil(1048576 / largest))
+local seen, bytes, step = 0, 0, tonumber(ARGV[7])
+while seen < count and bytes < 1048576 do
+  local size = tonumber(try('STRLEN', KEYS[seen + 1])) or 0
+  if size > 16384 then step = 1 end
+  seen, bytes = math.min(count, seen + step), bytes + size * step
+end
 
 -- Each pass over a page costs, so the usual one is used as MGET returns it. False marks what is not due.
 local entries = call('MGET', unpack(KEYS, 1, seen))
