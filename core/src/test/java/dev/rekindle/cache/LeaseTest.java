@@ -31,6 +31,21 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 class LeaseTest extends OnOneServer {
+  @Behaviour
+  void aCommitThatAFullRedisRefusesFreesTheLease() {
+    try (Fleet own = Fleet.onOwnServer()) {
+      SharedCache cache = own.cache();
+      ManualLoader<String, String> loader = new ManualLoader<>();
+      CompletableFuture<String> caller = cache.here().get("k", loader).toFuture();
+      loader.call(1);
+
+      own.server().commands().configSet("maxmemory", "1");
+      loader.call(1).complete("v");
+
+      assertThat(await(caller)).isEqualTo("v");
+      eventually(() -> assertThat(cache.redis().keys()).isEmpty());
+    }
+  }
 
   /** Takes a lease in another process, and never finishes the load. */
   public static final class Holder {

@@ -33,6 +33,17 @@ class MutantsTest {
   }
 
   @Test
+  void aBuildWithoutTheCommitCheckOfCachesWithoutIndexesIsCaught() throws IOException {
+    mutate(
+        "resources",
+        "dev/rekindle/internal/storage/commit-plain.lua",
+        "if leased then",
+        "if true then");
+
+    assertCaught(Promise.NO_STALE_WRITE_BACK);
+  }
+
+  @Test
   void aBuildWithoutTheJoiningRuleIsCaught() throws IOException {
     Path source =
         mutate(

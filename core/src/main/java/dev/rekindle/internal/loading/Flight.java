@@ -201,6 +201,7 @@ final class Flight<K, V> {
               if (outcome.applied()) {
                 acquired(outcome);
               } else {
+                waited = true; // Whatever is there came after the read.
                 acquire();
               }
             },
@@ -225,7 +226,8 @@ final class Flight<K, V> {
             failure -> {
               if (!(failure
                   instanceof
-                  RedisUnavailableException)) { // A server that refuses writes still serves hits.
+                  RedisUnavailableException)) { // A server that refuses scripts may still serve a
+                // hit.
                 guessedWrong();
                 return;
               }

@@ -37,7 +37,7 @@ public final class Leases {
     this.store = store;
     ScriptBatcher.Shape tokens = ScriptBatcher.Shape.KEYS_WITH_ONE_ARGUMENT;
     acquire = new Acquisitions(store);
-    acquireVacant = new VacantLeases(store);
+    acquireVacant = new VacantAcquisitions(store);
     commit = new Commits(store);
     renew = new ScriptBatcher(store, Scripts.RENEW, tokens, false);
     release = new ScriptBatcher(store, Scripts.RELEASE, tokens, false);
@@ -109,6 +109,24 @@ public final class Leases {
         stamps.put(8 * i, batch.get(i).first);
       }
       return super.command(partition, batch, session).add(bytes(token)).add(stamps.array());
+    }
+  }
+
+  private static final class VacantAcquisitions extends ScriptBatcher {
+    VacantAcquisitions(Store store) {
+      super(store, Scripts.ACQUIRE_VACANT, Shape.KEYS, true);
+    }
+
+    @Override
+    protected Command command(int partition, List<Item> batch, Session session) {
+      long token = store.nextStamp();
+      batch.forEach(item -> item.stamp = token);
+      // Dated by the upper bound, so that it is the native TTL which ends it.
+      byte[] lease = Entry.header(session.now(), 'L', token, store.leaseMillis, 0);
+      return bare(Scripts.ACQUIRE_VACANT, partition, batch)
+          .add(session.givenUpAt())
+          .add(lease)
+          .add(store.leaseMillis);
     }
   }
 

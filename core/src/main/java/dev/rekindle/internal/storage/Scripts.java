@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 final class Scripts {
   static final Script PUT = join(Stream.of("put"));
   static final Script TRACKED_READ = new Script(read("tracked-read"));
-  static final Script ACQUIRE_VACANT = new Script(read("acquire-vacant"));
+  static final Script ACQUIRE_VACANT = join(Stream.of("acquire-vacant"));
   static final Script COMMIT_PLAIN = new Script(read("commit-plain"));
   static final Script PUT_TTLS = join(Stream.of("put-ttls"));
   static final Script WRITE = changingEntries("write");

@@ -51,10 +51,6 @@ public final class Command {
     return new Command(CommandType.MGET, null, capacity);
   }
 
-  public static Command set(int capacity) {
-    return new Command(CommandType.SET, null, capacity);
-  }
-
   public static Command mset(int capacity) {
     return new Command(CommandType.MSET, null, capacity);
   }

@@ -2,13 +2,15 @@
 -- acquire.lua, without the shared fragments, whose set-up costs more than the work on a small batch.
 --
 -- KEYS     the entries
+-- ARGV[1]  the time after which the client has given up on this call
 -- Arguments: the lease, and its native TTL.
--- Reply:    per key 1 (leased) or 0 (occupied, or refused).
+-- Reply:    now, then per key 1 (leased) or 0 (occupied, or refused).
 
-local try, keys, lease, ttl = redis.pcall, KEYS, ARGV[1], ARGV[2]
-local reply = {unpack(keys)} -- of its full size at once
+if late then return late end
+local try, keys, lease, ttl = redis.pcall, KEYS, ARGV[2], ARGV[3]
+local reply = {now, unpack(keys)} -- of its full size at once
 for i = 1, #keys do
   local answer = try('SET', keys[i], lease, 'NX', 'PX', ttl)
-  reply[i] = answer and answer.ok and 1 or 0
+  reply[i + 1] = answer and answer.ok and 1 or 0
 end
 return reply
