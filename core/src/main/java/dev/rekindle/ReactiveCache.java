@@ -15,9 +15,11 @@ import reactor.core.publisher.Mono;
  *
  * <p>Every publisher here is cold: nothing happens until it is subscribed to, and each subscription
  * runs the operation again. A null argument throws at the call; any other bad argument is an error
- * signal, with nothing written. Results are emitted on Rekindle's I/O thread, which must not be
- * blocked; near hits are emitted on the subscriber's thread. {@link CacheOptions#emitOn} moves
- * both.
+ * signal, with nothing written. Results are emitted on a thread that must not be blocked. That is
+ * Rekindle's I/O thread, except that a {@code get} or {@code getAll} usually returns to the
+ * reactive event loop that it was subscribed to on, if any, and a write of 128 KiB or more usually
+ * completes on Reactor's parallel scheduler. Near hits are emitted on the subscriber's thread.
+ * {@link CacheOptions#emitOn} moves them all.
  *
  * <p>Cancelling a single write does not stop it. A write that fails may or may not have been
  * applied. Callers can receive the same value object, so values should be immutable.

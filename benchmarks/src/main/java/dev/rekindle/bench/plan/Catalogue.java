@@ -95,7 +95,7 @@ public final class Catalogue {
         target(
             "web-20",
             "WebFlux, 20 lookups a request",
-            steady(5, 1_000).after(5),
+            steady(5, 1_000).after(8),
             Web.requests(20),
             fastestAnd(NONE)),
         target(

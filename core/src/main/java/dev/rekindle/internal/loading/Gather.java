@@ -28,6 +28,7 @@ final class Gather<K, V> {
   private final Lookups<K, V> lookups;
   private final Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader;
   private final MonoSink<Map<K, V>> sink;
+  private final Emitter<Map<K, V>> emitter;
   private final Map<K, @Nullable V> values;
   private final List<Part> parts;
   private @Nullable BulkLoad<K, V> filling;
@@ -44,6 +45,7 @@ final class Gather<K, V> {
     this.lookups = lookups;
     this.loader = loader;
     this.sink = sink;
+    this.emitter = new Emitter<>(lookups, sink);
     this.values = new LinkedHashMap<>(keys + keys / 3 + 1);
     this.parts = new ArrayList<>(keys);
   }
@@ -64,7 +66,7 @@ final class Gather<K, V> {
     undecided = parts.size();
     unanswered = parts.size();
     if (parts.isEmpty()) {
-      succeed();
+      sink.success(result());
       return;
     }
     lookups.admission.enter(parts.size());
@@ -85,11 +87,11 @@ final class Gather<K, V> {
   }
 
   @SuppressWarnings("NullAway") // The nulls are removed.
-  private void succeed() {
+  private Map<K, V> result() {
     if (anyEmpty) {
       values.values().removeIf(Objects::isNull);
     }
-    sink.success(Collections.unmodifiableMap(values));
+    return Collections.unmodifiableMap(values);
   }
 
   private Mono<V> placeFor(K key) {
@@ -158,7 +160,7 @@ final class Gather<K, V> {
     void emit(@Nullable V value) {
       found(key, value);
       if (--unanswered == 0) {
-        Gather.this.succeed();
+        emitter.success(result());
       }
     }
 
@@ -167,7 +169,7 @@ final class Gather<K, V> {
       if (!failed) {
         failed = true;
         Gather.this.cancel();
-        sink.error(error);
+        emitter.error(error);
       }
     }
   }

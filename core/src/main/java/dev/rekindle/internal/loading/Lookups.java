@@ -14,8 +14,10 @@ import dev.rekindle.internal.storage.Reader;
 import dev.rekindle.internal.storage.Store;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.transport.Admission;
+import dev.rekindle.internal.transport.Errands;
 import dev.rekindle.internal.transport.Failures;
 import dev.rekindle.internal.transport.Loop;
+import dev.rekindle.internal.transport.Origins;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
 import dev.rekindle.internal.writing.Repairs;
@@ -39,6 +41,9 @@ public final class Lookups<K, V> {
   private static final long UNDECIDED_MILLIS = 1;
 
   final Loop loop;
+  final Errands errands;
+  final Origins origins;
+  final boolean hasScheduler;
   final Admission admission;
   final Encoding<K, V> encoding;
   final Loads loads;
@@ -63,6 +68,9 @@ public final class Lookups<K, V> {
       Counters counters,
       List<LoadInterceptor> interceptors) {
     this.loop = router.loop();
+    this.errands = router.errands();
+    this.origins = router.origins();
+    this.hasScheduler = spec.scheduler != null;
     this.admission = router.admission();
     this.encoding = encoding;
     this.repairs = repairs;

@@ -7,7 +7,7 @@ import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Reader;
-import dev.rekindle.internal.support.LargeValues;
+import dev.rekindle.internal.transport.Errands;
 import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Session;
 import java.util.HashMap;
@@ -96,7 +96,7 @@ final class Reads<K, V> implements Keyspace.Observer {
         return;
       }
       lookups.flights.streak.occupied();
-      if (LargeValues.isLarge(entry.payload()) && bytesAside < MAX_BYTES_ASIDE) {
+      if (entry.payload().length >= Errands.WORTHWHILE_BYTES && bytesAside < MAX_BYTES_ASIDE) {
         decodeAside(entry, session);
       } else {
         answer(entry, lookups.valueOf(entry), session, now);
@@ -106,7 +106,7 @@ final class Reads<K, V> implements Keyspace.Observer {
     /** The read stays outstanding meanwhile, so that a push still spoils it. */
     private void decodeAside(Entry entry, Session session) {
       bytesAside += entry.payload().length;
-      LargeValues.runAside(
+      lookups.errands.runAside(
           () -> {
             V value = lookups.valueOf(entry);
             lookups.loop.execute(

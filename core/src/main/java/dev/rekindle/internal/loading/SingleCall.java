@@ -15,7 +15,7 @@ import reactor.util.context.ContextView;
 final class SingleCall<K, V> extends Call<K, V> implements Runnable {
   private final Lookups<K, V> lookups;
   private final @Nullable Function<? super K, ? extends Mono<? extends V>> loader;
-  private final MonoSink<V> sink;
+  private final Emitter<V> emitter;
   private boolean hearsCancellation;
 
   SingleCall(
@@ -27,7 +27,7 @@ final class SingleCall<K, V> extends Call<K, V> implements Runnable {
     super(key, id, lookups.admission);
     this.lookups = lookups;
     this.loader = loader;
-    this.sink = sink;
+    this.emitter = new Emitter<>(lookups, sink);
   }
 
   @Override
@@ -52,24 +52,24 @@ final class SingleCall<K, V> extends Call<K, V> implements Runnable {
 
   @Override
   ContextView context() {
-    return sink.contextView();
+    return emitter.sink.contextView();
   }
 
   @Override
   void joined() {
     if (!hearsCancellation) {
       hearsCancellation = true;
-      sink.onCancel(() -> lookups.loop.execute(this::cancel));
+      emitter.sink.onCancel(() -> lookups.loop.execute(this::cancel));
     }
   }
 
   @Override
   void emit(@Nullable V value) {
-    sink.success(value);
+    emitter.success(value);
   }
 
   @Override
   void emitError(Throwable error) {
-    sink.error(error);
+    emitter.error(error);
   }
 }

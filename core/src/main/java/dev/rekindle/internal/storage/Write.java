@@ -1,6 +1,6 @@
 package dev.rekindle.internal.storage;
 
-import dev.rekindle.internal.support.LargeValues;
+import dev.rekindle.internal.transport.Errands;
 
 /** One change to one key, as {@code write.lua} takes it. */
 public final class Write {
@@ -59,7 +59,7 @@ public final class Write {
   }
 
   public boolean isLarge() {
-    return LargeValues.isLarge(draft.payload);
+    return draft.payload.length >= Errands.WORTHWHILE_BYTES;
   }
 
   public boolean storesValue() {

@@ -34,6 +34,8 @@ public final class Router {
   final Connector connector;
   int deliveries;
   private final Admission admission;
+  private final Errands errands;
+  private final Origins origins;
   private final int partitions;
   private final Invalidations invalidations;
   private final Discovery discovery;
@@ -48,6 +50,8 @@ public final class Router {
   public Router(ConnectionSpec spec, Invalidations invalidations) {
     this.connector = new Connector(spec);
     this.admission = new Admission(spec.maxPendingOperations);
+    this.errands = new Errands(connector.loop);
+    this.origins = new Origins(connector.loop, errands);
     this.partitions = spec.partitions;
     this.invalidations = invalidations;
     this.discovery =
@@ -206,6 +210,7 @@ public final class Router {
                 return;
               }
               shutDown = true;
+              errands.close();
               discovery.stop();
               if (routes != null) {
                 routes.close();
@@ -232,6 +237,16 @@ public final class Router {
   /** Thread-safe. */
   public Admission admission() {
     return admission;
+  }
+
+  /** Thread-safe. */
+  public Errands errands() {
+    return errands;
+  }
+
+  /** Thread-safe. */
+  public Origins origins() {
+    return origins;
   }
 
   /** Thread-safe. */

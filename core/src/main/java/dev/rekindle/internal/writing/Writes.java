@@ -9,8 +9,8 @@ import dev.rekindle.internal.storage.Store;
 import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.storage.Writer;
 import dev.rekindle.internal.support.Counters;
-import dev.rekindle.internal.support.LargeValues;
 import dev.rekindle.internal.transport.Admission;
+import dev.rekindle.internal.transport.Errands;
 import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Router;
 import java.util.List;
@@ -27,6 +27,7 @@ import reactor.core.publisher.MonoSink;
  */
 public final class Writes {
   private final Loop loop;
+  private final Errands errands;
   private final Admission admission;
   private final Keyspace keyspace;
   private final Writer writer;
@@ -39,6 +40,7 @@ public final class Writes {
   public Writes(
       Router router, Keyspace keyspace, Store store, @Nullable Repairs repairs, Counters counters) {
     this.loop = router.loop();
+    this.errands = router.errands();
     this.admission = router.admission();
     this.keyspace = keyspace;
     this.writer = new Writer(store);
@@ -61,9 +63,8 @@ public final class Writes {
   }
 
   /** Whoever hears that a large value is stored often encodes the next, there and then. */
-  private static Completion aside(Completion caller) {
-    return Completion.of(
-        outcome -> LargeValues.runAside(() -> caller.done(outcome)), caller::failed);
+  private Completion aside(Completion caller) {
+    return Completion.of(outcome -> errands.runAside(() -> caller.done(outcome)), caller::failed);
   }
 
   public Mono<Void> all(Supplier<List<Write>> preparation) {
