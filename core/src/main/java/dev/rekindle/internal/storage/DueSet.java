@@ -152,6 +152,7 @@ public final class DueSet {
                 .add(token)
                 .add(largest > 0 && largest < SMALL_VALUE ? KEYS_PER_SAMPLE : 1)
                 .reading(Entry::read))
+        .doOnError(perhapsTooLarge -> largest = 0)
         .map(
             reply -> {
               int examined = reply.size() - 1;

@@ -13,7 +13,7 @@ local seen, bytes, step = 0, 0, tonumber(ARGV[7])
 while seen < count and bytes < 1048576 do
   local size = tonumber(try('STRLEN', KEYS[seen + 1])) or 0
   if size > 16384 then step = 1 end
-  seen, bytes = math.min(count, seen + step), bytes + size * step
+  seen, bytes = math.min(count, seen + (size == 0 and 1 or step)), bytes + size * step
 end
 
 -- Each pass over a page costs, so the usual one is used as MGET returns it. False marks what is not due.
