@@ -13,6 +13,7 @@ import dev.rekindle.CacheBuilder;
 import dev.rekindle.Codec;
 import dev.rekindle.KeyCodec;
 import dev.rekindle.ReactiveCache;
+import dev.rekindle.Rekindle;
 import dev.rekindle.contract.Fleet;
 import dev.rekindle.contract.ManualLoader;
 import dev.rekindle.contract.SharedCache;
@@ -293,6 +294,43 @@ class TagsTest extends OnOneServer {
 
       await(invalidation);
       assertThat(own.server().commands().keys("c:*")).isEmpty();
+    }
+  }
+
+  @Behaviour
+  void anEvictionCountsAfterTheServerHasStoppedEvicting() {
+    try (Fleet own =
+        Fleet.onOwnServer("--maxmemory-policy", "volatile-ttl", "--maxmemory-samples", "50")) {
+      SharedCache cache = own.cache(TagsTest::byWord);
+      await(cache.here().put("k", "red"));
+      evict(own.server(), cache.here().name() + "#tags");
+      own.server().commands().configSet("maxmemory-policy", "noeviction");
+
+      try (Rekindle later = Fleet.connect(Fleet.patient(own.server().uri()))) {
+        await(
+            byWord(Fleet.strings(later, cache.here().name()))
+                .ttl(TTL)
+                .build()
+                .invalidateTag("red"));
+      }
+
+      assertThat(await(cache.here().get("k"))).isNull();
+    }
+  }
+
+  @Behaviour
+  void anEmptyCacheIsNotScannedAgainAfterEachEvictionOfOtherKeys() {
+    try (Fleet own =
+        Fleet.onOwnServer("--maxmemory-policy", "volatile-ttl", "--maxmemory-samples", "50")) {
+      SharedCache cache = own.cache(TagsTest::byWord);
+      await(cache.here().invalidateTag("red"));
+      own.server().commands().set("other", "v");
+      evict(own.server(), "other");
+      long scans = own.calls("scan");
+
+      await(cache.here().invalidateTag("red"));
+
+      assertThat(own.calls("scan")).isEqualTo(scans).isPositive();
     }
   }
 

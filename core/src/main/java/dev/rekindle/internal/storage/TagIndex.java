@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.support.Pages;
 import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Node;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
@@ -78,12 +79,24 @@ public final class TagIndex {
    * it.
    */
   public Mono<Void> complete(Mono<Void> check) {
-    return onAll('U').then(check).then(onAll('V')).then();
+    return store
+        .router
+        .partitions()
+        .flatMap(
+            partition ->
+                step(partition, 'U', Draft.NOTHING)
+                    .map(name -> step(partition, 'V', name.bytes(0))))
+        .collectList()
+        .flatMap(marks -> check.then(Mono.when(marks)));
   }
 
   /** Emits whether every entry is known to be in the index. */
   public Mono<Boolean> isComplete() {
-    return onAll('C');
+    return store
+        .router
+        .partitions()
+        .flatMap(partition -> step(partition, 'C', Draft.NOTHING))
+        .all(reply -> reply.number(0) == 1);
   }
 
   /** Returns the key of an {@code e} member, or null if it stands for an invalidation. */
@@ -92,15 +105,7 @@ public final class TagIndex {
     return id.length > 0 && id[0] == (byte) 0xFF ? null : new Key(id);
   }
 
-  private Mono<Boolean> onAll(char action) {
-    return store
-        .router
-        .partitions()
-        .flatMap(partition -> step(partition, action, Draft.NOTHING))
-        .reduce(true, (complete, reply) -> complete && reply.number(0) == 1);
-  }
-
-  private Mono<Reply> step(int partition, char action, byte[] tag) {
+  private Mono<Reply> step(int partition, char action, byte[] argument) {
     return store
         .router
         .call(
@@ -109,7 +114,7 @@ public final class TagIndex {
             session ->
                 store
                     .script(Scripts.TAGGED, partition, new byte[] {(byte) action}, session)
-                    .add(tag)
+                    .add(argument)
                     .add(FIRST_PAGE))
         .map(Router.Answer::reply);
   }
@@ -158,29 +163,33 @@ public final class TagIndex {
   }
 
   /**
-   * Emits the counts of the primaries that may evict. One that will not tell always seems to have.
+   * Emits the counts of the primaries that may evict, or have. One that will not tell always seems
+   * to have.
    */
   public Mono<Set<Evictions>> evictions() {
     if (store.reliable) {
       return Mono.just(Set.of()); // Its index has no TTL, and allkeys policies are refused.
     }
-    Router router = store.router;
-    return router
-        .primaries()
-        .flatMap(
-            node ->
-                router
-                    .call(node, false, session -> Command.of("TIME"))
-                    .filter(time -> time.session().mayEvict())
-                    .flatMap(
-                        time ->
-                            router
-                                .call(node, false, session -> Command.of("INFO", "stats"))
-                                .map(info -> info.reply().infoField("evicted_keys"))
-                                .onErrorComplete(RedisSetupException.class)
-                                .filter(count -> !count.isEmpty())
-                                .defaultIfEmpty(time.reply().text(0) + "." + time.reply().text(1))
-                                .map(count -> new Evictions(time.session(), count))))
-        .collect(Collectors.toSet());
+    return store.router.primaries().flatMap(this::evictionsOn).collect(Collectors.toSet());
+  }
+
+  /** A server that no longer evicts may have done so before. */
+  private Mono<Evictions> evictionsOn(Node node) {
+    return store
+        .router
+        .call(node, false, session -> Command.of("INFO", "stats"))
+        .map(info -> new Evictions(info.session(), info.reply().infoField("evicted_keys")))
+        .onErrorComplete(RedisSetupException.class)
+        .filter(told -> !told.count.isEmpty())
+        .switchIfEmpty(
+            store
+                .router
+                .call(node, false, session -> Command.of("TIME"))
+                .filter(time -> time.session().mayEvict())
+                .map(
+                    time ->
+                        new Evictions(
+                            time.session(), time.reply().text(0) + "." + time.reply().text(1))))
+        .filter(evictions -> evictions.session.mayEvict() || !evictions.count.equals("0"));
   }
 }

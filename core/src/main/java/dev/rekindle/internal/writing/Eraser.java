@@ -81,7 +81,7 @@ final class Eraser {
   private Mono<Void> eraseUnindexed() {
     return tagIndex
         .evictions()
-        .filter(evictions -> !lastChecked.containsAll(evictions))
+        .filter(evictions -> !lastChecked.equals(evictions))
         .flatMap(
             evictions ->
                 tagIndex

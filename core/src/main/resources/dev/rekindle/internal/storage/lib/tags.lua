@@ -4,14 +4,14 @@
 --                A lease has one too, from its start.
 --   \255 <tag>   the record of an invalidation that must void loads
 --   \254 l       no load in flight can commit after this time
---   \254 u, v    a check that no entry lacks a record has begun, has passed
+--   \254 u, v    the index's name, once it is checked for entries without a record; that it has passed
 --
 -- The sorted set `tags` is in lexical order:
 --
 --   t <tag> <id>      for finding a tag's keys
 --   e <expiry> <id>   for pruning. A record that lives longer is filed anew only when this comes due.
 --
--- Tags are packed as length and text. A record can outlast its entry, and is then without t members or with.
+-- Tags are packed as length and text. A record can outlast its entry, and may then lack t members.
 
 local tagsKey, taggedKey = KEYS[#KEYS - 1], KEYS[#KEYS]
 local LOADS_END, NO_EXPIRY = '\254l', 2 ^ 47
