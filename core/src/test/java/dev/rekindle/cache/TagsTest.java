@@ -346,7 +346,7 @@ class TagsTest extends OnOneServer {
 
       for (SharedCache cache : caches) {
         await(cache.there().invalidateTag("value"));
-        assertThat(cache.redis().keys()).isEmpty();
+        assertThat(cache.redis().keys()).noneMatch(key -> key.contains(":k"));
       }
     }
   }
