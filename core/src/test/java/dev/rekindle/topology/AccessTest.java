@@ -14,12 +14,17 @@ import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisCluster;
 import dev.rekindle.testing.RedisServer;
 import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.protocol.RedisHandshakeHandler;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.channel.Channel;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AutoClose;
@@ -91,6 +96,28 @@ class AccessTest {
       StepVerifier.create(strings(rekindle, "due").reliableExpiry().build().expirations())
           .expectError(RedisSetupException.class)
           .verify(Clients.PATIENCE);
+    }
+  }
+
+  @Test
+  void aHandshakeWhoseErrorLettuceLosesIsTriedAgain() {
+    AtomicBoolean first = new AtomicBoolean(true);
+    // As when the connection is closed before Lettuce has asked for the outcome.
+    NettyCustomizer losingOnce =
+        new NettyCustomizer() {
+          @Override
+          public void afterChannelInitialized(Channel channel) {
+            if (first.getAndSet(false)) {
+              channel.pipeline().remove(RedisHandshakeHandler.class);
+            }
+          }
+        };
+    ClientResources resources = ClientResources.builder().nettyCustomizer(losingOnce).build();
+    try (Rekindle rekindle =
+        patient().uri("redis://" + redis).clientResources(resources).connect()) {
+      assertSetupError(rekindle, "NOAUTH");
+    } finally {
+      resources.shutdown().syncUninterruptibly();
     }
   }
 

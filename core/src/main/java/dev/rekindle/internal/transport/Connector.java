@@ -17,6 +17,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
 
 /** Rekindle's Lettuce client, with the options that it depends on. */
 final class Connector {
@@ -92,6 +93,10 @@ final class Connector {
               }
               return Mono.fromCompletionStage(client.connectAsync(ByteArrayCodec.INSTANCE, uri));
             })
+        .retryWhen(
+            Retry.max(2)
+                .filter(Connector::hidesItsCause)
+                .onRetryExhaustedThrow((retry, last) -> last.failure()))
         .flatMap(
             connection -> {
               Link link = new Link(connection, address, loop, commandTimeoutMillis);
@@ -100,6 +105,15 @@ final class Connector {
                       e -> loop.execute(() -> link.close(Failures.ofConnection(address, e))));
             })
         .onErrorMap(e -> Failures.ofConnection(address, e));
+  }
+
+  /**
+   * Lettuce loses a handshake's error if the connection is closed before it looks. A wrong password
+   * would then pass for an outage.
+   */
+  private static boolean hidesItsCause(Throwable failure) {
+    return String.valueOf(Failures.rootOf(failure).getMessage())
+        .matches("RedisHandshakeHandler not registered|Connection closed prematurely");
   }
 
   private Mono<RedisURI> uri(RedisURI target, boolean dataNode) {

@@ -66,7 +66,6 @@ public final class Failures {
   }
 
   static RekindleException ofConnection(String address, Throwable failure) {
-    Throwable root = failure;
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof RekindleException known) {
         return known;
@@ -78,9 +77,14 @@ public final class Failures {
         return new RedisSetupException(
             "The TLS handshake with " + address + " failed: " + cause.getMessage(), cause);
       }
-      root = cause;
     }
+    Throwable root = rootOf(failure);
     return new RedisUnavailableException("Redis at " + address + " is unreachable: " + root, root);
+  }
+
+  static Throwable rootOf(Throwable failure) {
+    Throwable cause = failure.getCause();
+    return cause == null ? failure : rootOf(cause);
   }
 
   /** A handshake that merely timed out or lost its socket is an outage. */
