@@ -213,28 +213,28 @@ final class Flight<K, V> {
     guessing = true;
     flights.leases.acquireVacant(
         id,
-        Completion.of(
-            outcome -> {
-              if (!outcome.applied()) {
-                guessedWrong();
-                return;
-              }
-              flights.streak.guessedRight();
-              missed(call);
-              acquired(outcome);
-            },
-            failure -> {
-              if (!(failure
-                  instanceof
-                  RedisUnavailableException)) { // A server that refuses scripts may still serve a
-                // hit.
-                guessedWrong();
-                return;
-              }
-              flights.streak.occupied();
-              missed(call);
-              redisFailed(failure);
-            }));
+        Completion.of(outcome -> guessed(call, outcome), failure -> guessFailed(call, failure)));
+  }
+
+  private void guessed(Call<K, V> call, Completion.Outcome outcome) {
+    if (outcome.applied()) {
+      flights.streak.guessedRight();
+      missed(call);
+      acquired(outcome);
+    } else {
+      guessedWrong();
+    }
+  }
+
+  /** Short of an outage, a server that refuses the script may still serve a hit. */
+  private void guessFailed(Call<K, V> call, RuntimeException failure) {
+    if (failure instanceof RedisUnavailableException) {
+      flights.streak.reset();
+      missed(call);
+      redisFailed(failure);
+    } else {
+      guessedWrong();
+    }
   }
 
   private void missed(Call<K, V> call) {
@@ -243,7 +243,7 @@ final class Flight<K, V> {
   }
 
   private void guessedWrong() {
-    flights.streak.occupied();
+    flights.streak.reset();
     end();
     callers.dismissAfter(0);
   }

@@ -27,7 +27,6 @@ final class Gather<K, V> {
 
   private final Lookups<K, V> lookups;
   private final Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader;
-  private final MonoSink<Map<K, V>> sink;
   private final Emitter<Map<K, V>> emitter;
   private final Map<K, @Nullable V> values;
   private final List<Part> parts;
@@ -44,7 +43,6 @@ final class Gather<K, V> {
       MonoSink<Map<K, V>> sink) {
     this.lookups = lookups;
     this.loader = loader;
-    this.sink = sink;
     this.emitter = new Emitter<>(lookups, sink);
     this.values = new LinkedHashMap<>(keys + keys / 3 + 1);
     this.parts = new ArrayList<>(keys);
@@ -66,12 +64,12 @@ final class Gather<K, V> {
     undecided = parts.size();
     unanswered = parts.size();
     if (parts.isEmpty()) {
-      sink.success(result());
+      emitter.sink.success(result());
       return;
     }
     lookups.admission.enter(parts.size());
     lookups.loop.execute(() -> parts.forEach(lookups::admit));
-    sink.onCancel(this::cancel);
+    emitter.sink.onCancel(this::cancel);
   }
 
   private void cancel() {
@@ -99,7 +97,8 @@ final class Gather<K, V> {
       filling =
           new BulkLoad<>(
               lookups.loop,
-              keys -> lookups.loads.run(keys, sink.contextView(), () -> loader.apply(keys)));
+              keys ->
+                  lookups.loads.run(keys, emitter.sink.contextView(), () -> loader.apply(keys)));
       loadIfDecided(true);
     }
     return filling.add(key);
@@ -144,7 +143,7 @@ final class Gather<K, V> {
 
     @Override
     ContextView context() {
-      return sink.contextView();
+      return emitter.sink.contextView();
     }
 
     @Override

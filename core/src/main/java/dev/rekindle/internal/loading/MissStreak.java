@@ -6,8 +6,7 @@ package dev.rekindle.internal.loading;
  * success, and stops at the first key that holds anything. For the loop only.
  */
 final class MissStreak {
-  static final int LONG_RUN = 128;
-
+  private static final int LONG_RUN = 128;
   private static final int MOST_GUESSES = 1024;
 
   /** Beyond {@link #LONG_RUN}, the number of guesses that may be under way. */
@@ -17,7 +16,7 @@ final class MissStreak {
     credit = Math.min(credit + 1, LONG_RUN + MOST_GUESSES);
   }
 
-  void occupied() {
+  void reset() {
     credit = 0;
   }
 

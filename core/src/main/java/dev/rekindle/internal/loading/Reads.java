@@ -95,7 +95,7 @@ final class Reads<K, V> implements Keyspace.Observer {
         answer(null, null, session, now);
         return;
       }
-      lookups.flights.streak.occupied();
+      lookups.flights.streak.reset();
       if (entry.payload().length >= Errands.WORTHWHILE_BYTES && bytesAside < MAX_BYTES_ASIDE) {
         decodeAside(entry, session);
       } else {

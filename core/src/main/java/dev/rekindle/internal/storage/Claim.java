@@ -79,7 +79,6 @@ final class Claim {
             answer -> {
               boolean existed = answer.reply().number(0) == 1;
               gone = spill || !existed;
-
               finish(
                   sent,
                   waiter -> {

@@ -2,18 +2,13 @@ package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.support.Pages;
 import dev.rekindle.internal.transport.Command;
-import dev.rekindle.internal.transport.Node;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Router;
-import dev.rekindle.internal.transport.Session;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -33,10 +28,7 @@ public final class TagIndex {
    */
   public record Page(List<Key> keys, boolean last, boolean droppable) {}
 
-  /** How many keys a server had evicted. While this stays equal, it has lost no index. */
-  public record Evictions(Session session, String count) {}
-
-  private final Store store;
+  final Store store;
 
   public TagIndex(Store store) {
     this.store = store;
@@ -74,38 +66,13 @@ public final class TagIndex {
         .then();
   }
 
-  /**
-   * Runs a check that leaves no entry outside the index, and marks the indexes that lasted through
-   * it.
-   */
-  public Mono<Void> complete(Mono<Void> check) {
-    return store
-        .router
-        .partitions()
-        .flatMap(
-            partition ->
-                step(partition, 'U', Draft.NOTHING)
-                    .map(name -> step(partition, 'V', name.bytes(0))))
-        .collectList()
-        .flatMap(marks -> check.then(Mono.when(marks)));
-  }
-
-  /** Emits whether every entry is known to be in the index. */
-  public Mono<Boolean> isComplete() {
-    return store
-        .router
-        .partitions()
-        .flatMap(partition -> step(partition, 'C', Draft.NOTHING))
-        .all(reply -> reply.number(0) == 1);
-  }
-
   /** Returns the key of an {@code e} member, or null if it stands for an invalidation. */
   static @Nullable Key keyOfExpiryMember(byte[] member) {
     byte[] id = Arrays.copyOfRange(member, 7, member.length);
     return id.length > 0 && id[0] == (byte) 0xFF ? null : new Key(id);
   }
 
-  private Mono<Reply> step(int partition, char action, byte[] argument) {
+  Mono<Reply> step(int partition, char action, byte[] argument) {
     return store
         .router
         .call(
@@ -160,36 +127,5 @@ public final class TagIndex {
         .put(start.getBytes(US_ASCII))
         .put(tag)
         .array();
-  }
-
-  /**
-   * Emits the counts of the primaries that may evict, or have. One that will not tell always seems
-   * to have.
-   */
-  public Mono<Set<Evictions>> evictions() {
-    if (store.reliable) {
-      return Mono.just(Set.of()); // Its index has no TTL, and allkeys policies are refused.
-    }
-    return store.router.primaries().flatMap(this::evictionsOn).collect(Collectors.toSet());
-  }
-
-  /** A server that no longer evicts may have done so before. */
-  private Mono<Evictions> evictionsOn(Node node) {
-    return store
-        .router
-        .call(node, false, session -> Command.of("INFO", "stats"))
-        .map(info -> new Evictions(info.session(), info.reply().infoField("evicted_keys")))
-        .onErrorComplete(RedisSetupException.class)
-        .filter(told -> !told.count.isEmpty())
-        .switchIfEmpty(
-            store
-                .router
-                .call(node, false, session -> Command.of("TIME"))
-                .filter(time -> time.session().mayEvict())
-                .map(
-                    time ->
-                        new Evictions(
-                            time.session(), time.reply().text(0) + "." + time.reply().text(1))))
-        .filter(evictions -> evictions.session.mayEvict() || !evictions.count.equals("0"));
   }
 }

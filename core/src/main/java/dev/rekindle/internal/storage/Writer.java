@@ -73,8 +73,6 @@ public final class Writer extends ScriptBatcher {
   }
 
   private Command puts(int partition, List<Item> batch, Session session) {
-    byte[] prefix = store.keyspace.prefix(partition);
-
     long bytes = 0;
     for (Item item : batch) {
       bytes += item.bytes();
@@ -83,6 +81,7 @@ public final class Writer extends ScriptBatcher {
       return addEntries(
           bare(Scripts.PUT, partition, batch).add(session.givenUpAt()), batch, session);
     }
+    byte[] prefix = store.keyspace.prefix(partition);
     Command values = Command.mset(capacity(batch));
     Command ttls = Command.script(Scripts.PUT_TTLS, batch.size(), 64 * batch.size());
     long now = session.earliestNow();
@@ -97,7 +96,7 @@ public final class Writer extends ScriptBatcher {
 
   @Override
   protected void complete(Item item, int index, Reply reply, Session session) {
-    // The cheaper ways answer with one number, after an OK if any, and nothing per key.
+    // The cheaper ways answer with one number, after MSET's answer if any, and nothing per key.
     if (reply.size() == 1 || reply.get(0) instanceof byte[]) {
       item.completion.done(Completion.Outcome.DONE);
     } else {

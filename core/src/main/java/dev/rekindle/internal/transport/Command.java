@@ -26,7 +26,6 @@ public final class Command {
   final ProtocolKeyword type;
   final @Nullable Script script;
   Function<ByteBuffer, Object> reader = Reply::copy;
-
   @Nullable Command before;
   int count;
   private List<Insert> inserts = List.of();

@@ -134,7 +134,6 @@ final class Link {
         .reactive()
         .<Reply>dispatch(type, new Output(command.reader), arguments)
         .subscribe(exchange);
-
     if (!flushDue) {
       flushDue = true;
       loop.flushLater(flush);

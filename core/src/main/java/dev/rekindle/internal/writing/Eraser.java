@@ -6,6 +6,7 @@ import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Scanner;
 import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.TagAudit;
 import dev.rekindle.internal.storage.TagIndex;
 import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.storage.Writer;
@@ -24,7 +25,8 @@ final class Eraser {
   private final Writer writer;
   private final Scanner scanner;
   private final TagIndex tagIndex;
-  private volatile Set<TagIndex.Evictions> lastChecked = Set.of();
+  private final TagAudit audit;
+  private volatile Set<TagAudit.Evictions> lastChecked = Set.of();
 
   Eraser(Router router, Keyspace keyspace, Store store, Writer writer) {
     this.router = router;
@@ -32,6 +34,7 @@ final class Eraser {
     this.writer = writer;
     this.scanner = new Scanner(store);
     this.tagIndex = new TagIndex(store);
+    this.audit = new TagAudit(tagIndex);
   }
 
   Mono<Void> key(Key key) {
@@ -79,17 +82,17 @@ final class Eraser {
    * last, as the index can also be evicted between pages.
    */
   private Mono<Void> eraseUnindexed() {
-    return tagIndex
+    return audit
         .evictions()
         .filter(evictions -> !lastChecked.equals(evictions))
         .flatMap(
             evictions ->
-                tagIndex
+                audit
                     .isComplete()
                     .filter(complete -> !complete)
                     .flatMap(
                         unknown ->
-                            tagIndex.complete(
+                            audit.complete(
                                 scan(scanner.entries(), Write::deleteIfMissingFromTagIndex)))
                     .doOnSuccess(done -> lastChecked = evictions));
   }
