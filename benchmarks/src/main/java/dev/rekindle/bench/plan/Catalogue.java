@@ -95,7 +95,7 @@ public final class Catalogue {
         target(
             "web-20",
             "WebFlux, 20 lookups a request",
-            steady(5, 1_000).after(8),
+            steady(9, 1_000).after(8),
             Web.requests(20),
             fastestAnd(NONE)),
         target(
@@ -179,12 +179,12 @@ public final class Catalogue {
             InProcess.nearHits(true),
             CAFFEINE),
         rate("tag-put", "Put with a tag", Throughput.taggedPuts(USUAL), LETTUCE, LETTUCE_TUNED),
-        rate(
+        removal(
             "tag-invalidate",
             "Invalidation by tag, in entries",
             Throughput.tagInvalidation(),
             LETTUCE),
-        rate("clear", "`clear`, in entries", Throughput.clear(), LETTUCE, SPRING, REDISSON),
+        removal("clear", "`clear`, in entries", Throughput.clear(), LETTUCE, SPRING, REDISSON),
         latency("latency", "Hits arriving at 20,000 a second", Latency.hits(20_000)),
         latency(
             "latency-1mb",
@@ -289,6 +289,12 @@ public final class Catalogue {
 
   private static Cell rate(String name, String title, Workload workload, Contender... peers) {
     return cell(Section.BREADTH, name, title, Metric.RATE, BRIEF, workload, peers);
+  }
+
+  /** A round is over in milliseconds, so the JIT compiler needs many. */
+  private static Cell removal(String name, String title, Workload workload, Contender... peers) {
+    return cell(
+        Section.BREADTH, name, title, Metric.RATE, steady(7, 400).after(10), workload, peers);
   }
 
   private static Cell latency(String name, String title, Workload workload) {
