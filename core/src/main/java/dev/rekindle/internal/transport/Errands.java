@@ -4,6 +4,7 @@ import java.util.ArrayDeque;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.scheduler.Schedulers;
 
@@ -16,6 +17,7 @@ public final class Errands {
   public static final int WORTHWHILE_BYTES = 128 << 10;
 
   private static final long PATIENCE_MILLIS = 50;
+  private static final long LOOK_MILLIS = 2;
 
   private final Loop loop;
   private final ArrayDeque<Errand> sent = new ArrayDeque<>();
@@ -28,11 +30,16 @@ public final class Errands {
 
   /** Runs a task on Reactor's parallel scheduler. */
   public void runAside(Runnable task) {
-    run(errand -> Schedulers.parallel().schedule(errand), task);
+    run(errand -> Schedulers.parallel().schedule(errand), () -> false, task);
   }
 
-  void run(Executor executor, Runnable task) {
-    Errand errand = new Errand(task);
+  /** Runs a task on an executor, or here as soon as that is known to be blocked. */
+  void run(Executor executor, BooleanSupplier blocked, Runnable task) {
+    Errand errand = new Errand(task, blocked);
+    if (blocked.getAsBoolean()) {
+      errand.run();
+      return;
+    }
     try {
       executor.execute(errand);
       sent.add(errand);
@@ -43,13 +50,13 @@ public final class Errands {
   }
 
   private void watch() {
-    while (!sent.isEmpty() && (closed || sent.element().isStartedOrOverdue())) {
+    while (!sent.isEmpty() && (closed || sent.element().isNotWorthWaitingFor())) {
       sent.remove().run();
     }
     if (!sent.isEmpty() && !watching) {
       watching = true;
       loop.after(
-          PATIENCE_MILLIS,
+          LOOK_MILLIS,
           () -> {
             watching = false;
             watch();
@@ -66,14 +73,16 @@ public final class Errands {
   /** Runs its task once, on whichever thread comes first. */
   private static final class Errand implements Runnable {
     private final AtomicReference<@Nullable Runnable> task;
+    private final BooleanSupplier blocked;
     private final long dueBy = Loop.millis() + PATIENCE_MILLIS;
 
-    Errand(Runnable task) {
+    Errand(Runnable task, BooleanSupplier blocked) {
       this.task = new AtomicReference<>(task);
+      this.blocked = blocked;
     }
 
-    boolean isStartedOrOverdue() {
-      return task.get() == null || Loop.millis() >= dueBy;
+    boolean isNotWorthWaitingFor() {
+      return task.get() == null || Loop.millis() >= dueBy || blocked.getAsBoolean();
     }
 
     @Override

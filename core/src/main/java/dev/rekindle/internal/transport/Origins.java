@@ -51,12 +51,10 @@ public final class Origins {
 
   private void send(Origin origin) {
     List<Runnable> signals = Objects.requireNonNull(waiting.remove(origin.thread));
-    Runnable all = () -> signals.forEach(Loop::run);
     // One that waits for its sockets is runnable. One that is parked may wait for this very result.
-    if (origin.thread.getState() == Thread.State.RUNNABLE) {
-      errands.run(origin.executor, all);
-    } else {
-      all.run();
-    }
+    errands.run(
+        origin.executor,
+        () -> origin.thread.getState() != Thread.State.RUNNABLE,
+        () -> signals.forEach(Loop::run));
   }
 }
