@@ -6,6 +6,7 @@ import dev.rekindle.contract.Fleet;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.TestInstance;
+import reactor.core.publisher.Mono;
 
 /** Gives a test class a server of its own, with two instances connected to it. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -17,4 +18,13 @@ abstract class OnOneServer {
   static final Duration JUST_EXPIRED = TTL.plusMinutes(1);
 
   @AutoClose final Fleet fleet = Fleet.onOwnServer();
+
+  static Mono<String> threadName() {
+    return Mono.fromSupplier(() -> Thread.currentThread().getName());
+  }
+
+  /** Subscribes first, and reads the name on whichever thread ends the operation. */
+  static Mono<String> threadThatEnds(Mono<?> operation) {
+    return operation.onErrorComplete().then(threadName());
+  }
 }

@@ -54,12 +54,6 @@ class OtherThreadsTest extends OnOneServer {
     }
   }
 
-  private static Mono<String> emittingThread(Mono<?> operation) {
-    return operation
-        .onErrorComplete()
-        .then(Mono.fromSupplier(() -> Thread.currentThread().getName()));
-  }
-
   @Test
   void readsReturnToTheEventLoopThatAskedForThem() {
     ReactiveCache<String, String> cache = fleet.cache().here();
@@ -71,7 +65,7 @@ class OtherThreadsTest extends OnOneServer {
             cache.get("fails", failing(new IOException())),
             cache.getAll(keys(2), Loaders::loadAll))) {
       eventually(
-          () -> assertThat(await(emittingThread(read).subscribeOn(onServer))).isEqualTo("server"));
+          () -> assertThat(await(threadThatEnds(read).subscribeOn(onServer))).isEqualTo("server"));
     }
   }
 
@@ -92,7 +86,7 @@ class OtherThreadsTest extends OnOneServer {
     Mono<String> waiting =
         Mono.fromSupplier(
             () -> {
-              CompletableFuture<String> read = emittingThread(cache.get("k")).toFuture();
+              CompletableFuture<String> read = threadThatEnds(cache.get("k")).toFuture();
               spinUntil(read::isDone);
               return read.getNow("no answer");
             });
@@ -105,7 +99,7 @@ class OtherThreadsTest extends OnOneServer {
     ReactiveCache<String, String> cache = fleet.cache().here();
 
     Mono<String> read =
-        emittingThread(cache.get("k")).subscribeOn(Schedulers.fromExecutor(parksWhenIdle));
+        threadThatEnds(cache.get("k")).subscribeOn(Schedulers.fromExecutor(parksWhenIdle));
 
     eventually(() -> assertThat(await(read)).startsWith("rekindle-io-"));
   }
@@ -115,7 +109,7 @@ class OtherThreadsTest extends OnOneServer {
     ReactiveCache<String, String> cache = tellingWhoDecodes(() -> {}).build();
 
     eventually(
-        () -> assertThat(await(emittingThread(cache.put("k", LARGE)))).startsWith("parallel-"));
+        () -> assertThat(await(threadThatEnds(cache.put("k", LARGE)))).startsWith("parallel-"));
     eventually(() -> assertThat(await(cache.get("k"))).startsWith("parallel-"));
     assertThat(await(cache.put("k", "small").then(cache.get("k")))).startsWith("rekindle-io-");
   }

@@ -25,13 +25,8 @@ class ThreadsTest extends OnOneServer {
   @AutoClose("dispose")
   private final Scheduler workers = Schedulers.newBoundedElastic(4, 1_000, "worker");
 
-  private static Mono<String> threadName() {
-    return Mono.fromSupplier(() -> Thread.currentThread().getName());
-  }
-
-  /** Subscribes first, and reads the name on whichever thread ends the operation. */
   private static String emittingThread(Mono<?> operation) {
-    return await(operation.onErrorComplete().then(threadName()));
+    return await(threadThatEnds(operation));
   }
 
   private static List<Mono<?>> operations(ReactiveCache<String, String> cache) {

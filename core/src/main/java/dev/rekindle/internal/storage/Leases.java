@@ -91,10 +91,14 @@ public final class Leases {
     return ByteBuffer.allocate(8).putLong(token).array();
   }
 
-  /**
-   * Gives a batch one token, which need only be unique for each key, and one argument for all
-   * stamps.
-   */
+  /** Gives a batch one token, which need only be unique for each key. */
+  private static long giveToken(Store store, List<ScriptBatcher.Item> batch) {
+    long token = store.nextStamp();
+    batch.forEach(item -> item.stamp = token);
+    return token;
+  }
+
+  /** Sends one argument for all stamps. */
   private static final class Acquisitions extends ScriptBatcher {
     Acquisitions(Store store) {
       super(store, Scripts.ACQUIRE, Shape.KEYS, true);
@@ -102,10 +106,9 @@ public final class Leases {
 
     @Override
     protected Command command(int partition, List<Item> batch, Session session) {
-      long token = store.nextStamp();
+      long token = giveToken(store, batch);
       ByteBuffer stamps = ByteBuffer.allocate(8 * batch.size());
       for (int i = 0; i < batch.size(); i++) {
-        batch.get(i).stamp = token;
         stamps.put(8 * i, batch.get(i).first);
       }
       return super.command(partition, batch, session).add(bytes(token)).add(stamps.array());
@@ -119,8 +122,7 @@ public final class Leases {
 
     @Override
     protected Command command(int partition, List<Item> batch, Session session) {
-      long token = store.nextStamp();
-      batch.forEach(item -> item.stamp = token);
+      long token = giveToken(store, batch);
       // Dated by the upper bound, so that it is the native TTL which ends it.
       byte[] lease = Entry.header(session.now(), 'L', token, store.leaseMillis, 0);
       return bare(Scripts.ACQUIRE_VACANT, partition, batch)

@@ -40,11 +40,15 @@ if tagged then -- Defining a function costs as much as a command.
     return {expiry = expiry, filed = filed, since = since, tags = sub(raw, at)}
   end
 
+  local function expiryMember(id, filed)
+    return pack('>c1I6c0', 'e', filed, id)
+  end
+
   local function save(id, expiry, filed, since, tags, old, members)
     if not old or old.filed ~= filed then
-      if old then call('ZREM', tagsKey, pack('>c1I6c0', 'e', old.filed, id)) end
+      if old then call('ZREM', tagsKey, expiryMember(id, old.filed)) end
       members[#members + 1] = '0'
-      members[#members + 1] = pack('>c1I6c0', 'e', filed, id)
+      members[#members + 1] = expiryMember(id, filed)
     end
     if #members > 0 then call('ZADD', tagsKey, unpack(members)) end
     call('HSET', taggedKey, id, pack('>I6I6I7c0', expiry, filed, since, tags))
@@ -56,10 +60,10 @@ if tagged then -- Defining a function costs as much as a command.
     if #members > 0 then call('ZREM', tagsKey, unpack(members)) end
   end
 
-  function unlink(id)
-    local record = recordOf(id)
+  function unlink(id, known)
+    local record = known or recordOf(id)
     if not record then return end
-    unlist(id, record.tags, {pack('>c1I6c0', 'e', record.filed, id)})
+    unlist(id, record.tags, {expiryMember(id, record.filed)})
     call('HDEL', taggedKey, id)
   end
 
@@ -82,7 +86,7 @@ if tagged then -- Defining a function costs as much as a command.
       local id = sub(member, 8)
       local record = recordOf(id)
       if record.expiry < now then
-        unlink(id)
+        unlink(id, record)
       else
         save(id, record.expiry, record.expiry, record.since, record.tags, record, {})
       end
