@@ -65,14 +65,9 @@ final class CellRun {
         100.0 * idleCpu.toNanos() / Math.max(1, measured.toNanos()));
     String machine = Machine.describe(redis.primaries().get(0));
     return contenders.stream()
-        .map(
-            who ->
-                new Result(
-                    cell.name(),
-                    who,
-                    machine,
-                    rounds.getOrDefault(who, List.of()),
-                    failures.get(who)))
+        .map(who ->
+            new Result(
+                cell.name(), who, machine, rounds.getOrDefault(who, List.of()), failures.get(who)))
         .toList();
   }
 

@@ -116,9 +116,8 @@ final class Options {
       return Stream.of(Contender.values())
           .filter(contender -> contender.id().equals(id))
           .findFirst()
-          .orElseThrow(
-              () ->
-                  new TypeConversionException("no contender is called \"" + id + "\": see --list"));
+          .orElseThrow(() ->
+              new TypeConversionException("no contender is called \"" + id + "\": see --list"));
     }
   }
 

@@ -58,15 +58,14 @@ final class Fleet {
   /** Sums the product cache's {@code hit} or {@code miss} meter over all instances. */
   Mono<Long> lookups(String result) {
     return Flux.fromIterable(instances)
-        .flatMap(
-            instance ->
-                instance
-                    .get()
-                    .uri("/actuator/metrics/cache.gets?tag=cache:products&tag=result:" + result)
-                    .retrieve()
-                    .bodyToMono(JsonNode.class)
-                    // An instance has no meter until it has used the cache.
-                    .onErrorComplete(WebClientResponseException.NotFound.class))
+        .flatMap(instance ->
+            instance
+                .get()
+                .uri("/actuator/metrics/cache.gets?tag=cache:products&tag=result:" + result)
+                .retrieve()
+                .bodyToMono(JsonNode.class)
+                // An instance has no meter until it has used the cache.
+                .onErrorComplete(WebClientResponseException.NotFound.class))
         .map(meter -> meter.at("/measurements/0/value").asLong())
         .reduce(0L, Long::sum);
   }

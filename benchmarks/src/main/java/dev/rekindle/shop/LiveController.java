@@ -53,15 +53,14 @@ class LiveController {
             products.queries(),
             orders.totals(),
             orders.latest(100).collectList())
-        .map(
-            all ->
-                new Snapshot(
-                    System.currentTimeMillis(),
-                    fleet.size(),
-                    all.getT1(),
-                    all.getT2(),
-                    all.getT3(),
-                    all.getT4(),
-                    all.getT5()));
+        .map(all ->
+            new Snapshot(
+                System.currentTimeMillis(),
+                fleet.size(),
+                all.getT1(),
+                all.getT2(),
+                all.getT3(),
+                all.getT4(),
+                all.getT5()));
   }
 }

@@ -26,9 +26,8 @@ class Orders {
   Mono<Order> place(Product product) {
     return table
         .nextId()
-        .map(
-            id ->
-                new Order(id, product.name(), product.cents(), payBy(), Order.Status.UNPAID, null))
+        .map(id ->
+            new Order(id, product.name(), product.cents(), payBy(), Order.Status.UNPAID, null))
         .delayUntil(order -> unpaid.put(order.id(), order, order.payBy()))
         .delayUntil(table::insert);
   }

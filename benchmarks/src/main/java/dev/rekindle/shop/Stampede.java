@@ -48,11 +48,9 @@ class Stampede {
     return catalog
         .reprice(PRODUCT, cents)
         .then(table.queries(PRODUCT))
-        .flatMap(
-            before ->
-                correct.zipWhen(
-                    answers -> table.queries(PRODUCT),
-                    (answers, after) ->
-                        new Result(REQUESTS, fleet.size(), answers, after - before)));
+        .flatMap(before ->
+            correct.zipWhen(
+                answers -> table.queries(PRODUCT),
+                (answers, after) -> new Result(REQUESTS, fleet.size(), answers, after - before)));
   }
 }

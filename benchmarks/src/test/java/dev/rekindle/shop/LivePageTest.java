@@ -52,10 +52,9 @@ class LivePageTest {
 
   private static File onPath(String... names) {
     return Stream.of(names)
-        .flatMap(
-            name ->
-                Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
-                    .map(folder -> new File(folder, name)))
+        .flatMap(name ->
+            Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
+                .map(folder -> new File(folder, name)))
         .filter(File::canExecute)
         .findFirst()
         .orElseThrow(() -> new IllegalStateException("none of " + List.of(names) + " is on PATH"));

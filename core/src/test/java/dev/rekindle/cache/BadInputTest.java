@@ -69,11 +69,10 @@ class BadInputTest extends OnOneServer {
             Map.entry("tag", () -> cache.invalidateTag(null)),
             Map.entry("loader", () -> cache.keepWarm(keys(1), null)));
 
-    calls.forEach(
-        call ->
-            assertThatNullPointerException()
-                .isThrownBy(call.getValue())
-                .withMessageContaining(call.getKey()));
+    calls.forEach(call ->
+        assertThatNullPointerException()
+            .isThrownBy(call.getValue())
+            .withMessageContaining(call.getKey()));
   }
 
   @Behaviour
@@ -209,11 +208,8 @@ class BadInputTest extends OnOneServer {
             "revalidateEvery", builder().neverExpire().refreshAhead(),
             "softTimeout", builder().ttl(TTL).softTimeout(Duration.ofMinutes(1), TTL));
 
-    builders.forEach(
-        (cause, builder) ->
-            assertThatIllegalStateException()
-                .isThrownBy(builder::build)
-                .withMessageContaining(cause));
+    builders.forEach((cause, builder) ->
+        assertThatIllegalStateException().isThrownBy(builder::build).withMessageContaining(cause));
   }
 
   @Behaviour
@@ -229,9 +225,8 @@ class BadInputTest extends OnOneServer {
             "cacheAbsent", () -> builder().cacheAbsent(Duration.ofSeconds(-1)),
             "concurrency", () -> fleet.cache().here().keepWarm(keys(1), loading("v"), 0));
 
-    options.forEach(
-        (name, call) ->
-            assertThatIllegalArgumentException().isThrownBy(call).withMessageContaining(name));
+    options.forEach((name, call) ->
+        assertThatIllegalArgumentException().isThrownBy(call).withMessageContaining(name));
   }
 
   @Behaviour

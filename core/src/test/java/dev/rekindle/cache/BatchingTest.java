@@ -50,16 +50,14 @@ class BatchingTest extends OnOneServer {
     SharedCache cache = fleet.cache();
     await(cache.here().putAll(values(keys(3))));
     Mono<String> broken =
-        Mono.fromRunnable(
-            () ->
-                cache
-                    .here()
-                    .get("k0")
-                    .doOnNext(
-                        value -> {
-                          throw new NoClassDefFoundError();
-                        })
-                    .subscribe(value -> {}, error -> {}));
+        Mono.fromRunnable(() ->
+            cache
+                .here()
+                .get("k0")
+                .doOnNext(value -> {
+                  throw new NoClassDefFoundError();
+                })
+                .subscribe(value -> {}, error -> {}));
 
     assertThat(together(cache, Flux.just(broken, cache.here().get("k0"), cache.here().get("k1"))))
         .containsExactlyInAnyOrder("value of k0", "value of k1");

@@ -87,11 +87,10 @@ class LifetimeTest extends OnOneServer {
   @Behaviour
   void aTtlCanBeComputedFromKeyAndValue() {
     SharedCache cache =
-        fleet.cache(
-            options ->
-                options
-                    .noJitter()
-                    .ttl((key, value) -> Duration.ofHours(key.length() + value.length())));
+        fleet.cache(options ->
+            options
+                .noJitter()
+                .ttl((key, value) -> Duration.ofHours(key.length() + value.length())));
 
     await(cache.here().put("a", "b"));
     await(cache.here().get("cc", loading("ddd")));

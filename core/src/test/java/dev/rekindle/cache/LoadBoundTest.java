@@ -67,9 +67,8 @@ class LoadBoundTest extends OnOneServer {
   void everyWayThatALoadCanEndGivesItsTurnBack() {
     ReactiveCache<String, String> cache =
         fleet
-            .cache(
-                options ->
-                    options.maxConcurrentLoads(1, PATIENCE).loadTimeout(Duration.ofSeconds(2)))
+            .cache(options ->
+                options.maxConcurrentLoads(1, PATIENCE).loadTimeout(Duration.ofSeconds(2)))
             .here();
     ManualLoader<String, String> loader = new ManualLoader<>();
 

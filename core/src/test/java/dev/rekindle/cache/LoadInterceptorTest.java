@@ -50,11 +50,10 @@ class LoadInterceptorTest extends OnOneServer {
   private record Tracer(String label, List<String> log) implements LoadInterceptor {
     @Override
     public <T> Mono<T> around(String cacheName, Mono<T> load) {
-      return Mono.deferContextual(
-          context -> {
-            log.add(label + " " + cacheName + " " + context.getOrDefault("trace", "none"));
-            return load;
-          });
+      return Mono.deferContextual(context -> {
+        log.add(label + " " + cacheName + " " + context.getOrDefault("trace", "none"));
+        return load;
+      });
     }
   }
 

@@ -45,13 +45,11 @@ class NearCacheTest extends OnOneServer {
   void aNearHitSharesTheDecodedObjectAndEmitsOnTheSubscribersThread() {
     SharedCache cache = holding(fleet, "v");
 
-    eventually(
-        () -> {
-          assertThat(await(cache.here().get("k", unexpected())))
-              .isSameAs(await(cache.here().get("k")));
-          Thread emitting = await(cache.here().get("k").map(value -> Thread.currentThread()));
-          assertThat(emitting).isSameAs(Thread.currentThread());
-        });
+    eventually(() -> {
+      assertThat(await(cache.here().get("k", unexpected()))).isSameAs(await(cache.here().get("k")));
+      Thread emitting = await(cache.here().get("k").map(value -> Thread.currentThread()));
+      assertThat(emitting).isSameAs(Thread.currentThread());
+    });
   }
 
   @Behaviour
@@ -59,12 +57,10 @@ class NearCacheTest extends OnOneServer {
     SharedCache cache = holding(fleet, "v");
     long before = cache.here().stats().nearHits();
 
-    eventually(
-        () -> {
-          assertThat(await(cache.here().getAll(List.of("k"), unexpected())))
-              .containsEntry("k", "v");
-          assertThat(cache.here().stats().nearHits()).isGreaterThan(before);
-        });
+    eventually(() -> {
+      assertThat(await(cache.here().getAll(List.of("k"), unexpected()))).containsEntry("k", "v");
+      assertThat(cache.here().stats().nearHits()).isGreaterThan(before);
+    });
   }
 
   @Behaviour
@@ -141,12 +137,11 @@ class NearCacheTest extends OnOneServer {
 
   private static void assertKeepsAtMost(long entries, SharedCache cache) {
     await(cache.here().putAll(values(keys(200))));
-    eventually(
-        () -> {
-          long before = cache.here().stats().nearHits();
-          assertThat(await(cache.here().getAll(keys(200), unexpected()))).hasSize(200);
-          assertThat(cache.here().stats().nearHits() - before).isBetween(1L, entries);
-        });
+    eventually(() -> {
+      long before = cache.here().stats().nearHits();
+      assertThat(await(cache.here().getAll(keys(200), unexpected()))).hasSize(200);
+      assertThat(cache.here().stats().nearHits() - before).isBetween(1L, entries);
+    });
   }
 
   @Behaviour

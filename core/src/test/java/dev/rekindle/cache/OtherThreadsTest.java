@@ -84,12 +84,11 @@ class OtherThreadsTest extends OnOneServer {
     ReactiveCache<String, String> cache = fleet.cache().here();
 
     Mono<String> waiting =
-        Mono.fromSupplier(
-            () -> {
-              CompletableFuture<String> read = threadThatEnds(cache.get("k")).toFuture();
-              spinUntil(read::isDone);
-              return read.getNow("no answer");
-            });
+        Mono.fromSupplier(() -> {
+          CompletableFuture<String> read = threadThatEnds(cache.get("k")).toFuture();
+          spinUntil(read::isDone);
+          return read.getNow("no answer");
+        });
 
     assertThat(await(waiting.subscribeOn(onServer))).startsWith("rekindle-io-");
   }
@@ -137,10 +136,8 @@ class OtherThreadsTest extends OnOneServer {
         tellingWhoDecodes(
                 () -> {
                   decoding.set(true);
-                  spinUntil(
-                      () ->
-                          replaced.get()
-                              || Thread.currentThread().getName().startsWith("rekindle"));
+                  spinUntil(() ->
+                      replaced.get() || Thread.currentThread().getName().startsWith("rekindle"));
                 })
             .nearCache(10)
             .build();

@@ -120,11 +120,10 @@ class RefreshTest extends OnOneServer {
           return attempts.size() <= 3 ? Mono.error(new IOException()) : Mono.just("new");
         };
 
-    eventually(
-        () -> {
-          assertThat(await(cache.there().get("k", loader).single())).isIn("old", "new");
-          assertThat(await(cache.here().get("k", loader).single())).isEqualTo("new");
-        });
+    eventually(() -> {
+      assertThat(await(cache.there().get("k", loader).single())).isIn("old", "new");
+      assertThat(await(cache.here().get("k", loader).single())).isEqualTo("new");
+    });
 
     assertThat(attempts).hasSize(4);
     for (int i = 0; i < 3; i++) {

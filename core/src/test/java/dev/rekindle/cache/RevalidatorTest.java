@@ -19,12 +19,11 @@ class RevalidatorTest extends OnOneServer {
   /** Returns a cache whose revalidator has just been asked about an aged entry. */
   private SharedCache revalidating(ManualLoader<String, Revalidation<String>> revalidator) {
     SharedCache cache =
-        fleet.cache(
-            options ->
-                options
-                    .refreshAhead()
-                    .tags((key, value) -> List.of(value))
-                    .revalidator((key, value) -> revalidator.apply(key + "=" + value)));
+        fleet.cache(options ->
+            options
+                .refreshAhead()
+                .tags((key, value) -> List.of(value))
+                .revalidator((key, value) -> revalidator.apply(key + "=" + value)));
     cache.putAged("k", "old", NEARLY_EXPIRED);
     assertThat(await(cache.here().get("k", unexpected()))).isEqualTo("old");
     assertThat(revalidator.call(1).key()).isEqualTo("k=old");

@@ -108,12 +108,11 @@ class StaleServingTest extends OnOneServer {
   @Behaviour
   void eachModeKeepsToItsOwnMaximumAge() {
     SharedCache cache =
-        expired(
-            options ->
-                options
-                    .staleWhileRevalidate(Duration.ofSeconds(10))
-                    .softTimeout(SOFT_TIMEOUT, Duration.ofSeconds(20))
-                    .staleIfError(MAX_AGE));
+        expired(options ->
+            options
+                .staleWhileRevalidate(Duration.ofSeconds(10))
+                .softTimeout(SOFT_TIMEOUT, Duration.ofSeconds(20))
+                .staleIfError(MAX_AGE));
     ManualLoader<String, String> loader = new ManualLoader<>();
 
     CompletableFuture<String> caller = cache.here().get("k", loader).toFuture();
@@ -182,12 +181,11 @@ class StaleServingTest extends OnOneServer {
             ReactiveCache::clear);
     for (Function<ReactiveCache<String, String>, Mono<?>> invalidation : invalidations) {
       SharedCache cache =
-          expired(
-              options ->
-                  options
-                      .staleWhileRevalidate(MAX_AGE)
-                      .staleIfError(MAX_AGE)
-                      .tags((key, value) -> List.of("tag")));
+          expired(options ->
+              options
+                  .staleWhileRevalidate(MAX_AGE)
+                  .staleIfError(MAX_AGE)
+                  .tags((key, value) -> List.of("tag")));
 
       await(invalidation.apply(cache.there()));
 

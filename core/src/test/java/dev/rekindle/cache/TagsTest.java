@@ -35,9 +35,8 @@ class TagsTest extends OnOneServer {
 
   /** Each word of a value is one of its tags. */
   private static CacheBuilder<String, String> byWord(CacheBuilder<String, String> options) {
-    return options.tags(
-        (key, value) ->
-            Arrays.stream(value.split(" ", -1)).filter(word -> !word.isEmpty()).toList());
+    return options.tags((key, value) ->
+        Arrays.stream(value.split(" ", -1)).filter(word -> !word.isEmpty()).toList());
   }
 
   @Behaviour
@@ -185,12 +184,11 @@ class TagsTest extends OnOneServer {
   @Behaviour
   void theIndexDisappearsWithItsEntries() {
     SharedCache cache =
-        fleet.cache(
-            options ->
-                byWord(options)
-                    .ttl(Duration.ofMillis(200))
-                    .leaseTime(Duration.ofMillis(500))
-                    .loadTimeout(Duration.ofSeconds(1)));
+        fleet.cache(options ->
+            byWord(options)
+                .ttl(Duration.ofMillis(200))
+                .leaseTime(Duration.ofMillis(500))
+                .loadTimeout(Duration.ofSeconds(1)));
 
     await(cache.here().putAll(values(keys(20))));
 
@@ -207,19 +205,17 @@ class TagsTest extends OnOneServer {
             .then());
     await(
         Flux.fromIterable(keys(300))
-            .flatMap(
-                key ->
-                    cache
-                        .here()
-                        .put("removed " + key, key)
-                        .then(cache.here().invalidate("removed " + key)))
+            .flatMap(key ->
+                cache
+                    .here()
+                    .put("removed " + key, key)
+                    .then(cache.here().invalidate("removed " + key)))
             .then());
 
-    eventually(
-        () -> {
-          await(cache.here().put("lasting", "red"));
-          assertThat(fleet.server().commands().zcard(cache.here().name() + "#tags")).isLessThan(20);
-        });
+    eventually(() -> {
+      await(cache.here().put("lasting", "red"));
+      assertThat(fleet.server().commands().zcard(cache.here().name() + "#tags")).isLessThan(20);
+    });
   }
 
   @Behaviour

@@ -155,26 +155,21 @@ class TurmoilTest extends OnOneServer {
 
     private Mono<Void> update(int key, Mono<Void> invalidation) {
       return Mono.fromSupplier(() -> source.versions.incrementAndGet(key))
-          .flatMap(
-              version ->
-                  invalidation.doOnSuccess(
-                      done -> confirmed.accumulateAndGet(key, version, Math::max)));
+          .flatMap(version ->
+              invalidation.doOnSuccess(
+                  done -> confirmed.accumulateAndGet(key, version, Math::max)));
     }
 
     private Mono<?> checked(Mono<Map<Integer, Long>> read) {
-      return Mono.defer(
-          () -> {
-            long[] floors = IntStream.range(0, KEYS).mapToLong(confirmed::get).toArray();
-            return read.doOnNext(
-                found ->
-                    found.forEach(
-                        (key, version) -> {
-                          if (version < floors[key]) {
-                            source.staleReads.add(
-                                "key " + key + ": " + version + " after " + floors[key]);
-                          }
-                        }));
-          });
+      return Mono.defer(() -> {
+        long[] floors = IntStream.range(0, KEYS).mapToLong(confirmed::get).toArray();
+        return read.doOnNext(found ->
+            found.forEach((key, version) -> {
+              if (version < floors[key]) {
+                source.staleReads.add("key " + key + ": " + version + " after " + floors[key]);
+              }
+            }));
+      });
     }
   }
 }

@@ -243,12 +243,11 @@ class ValuesTest extends OnOneServer {
       for (SharedCache cache :
           List.of(
               fleet.cache(),
-              fleet.cache(
-                  options ->
-                      options
-                          .nearCache(10)
-                          .tags((key, value) -> List.of("t"))
-                          .tiers(ExpiryTiers.graded())))) {
+              fleet.cache(options ->
+                  options
+                      .nearCache(10)
+                      .tags((key, value) -> List.of("t"))
+                      .tiers(ExpiryTiers.graded())))) {
         ReactiveCache<String, String> here = cache.here();
         keys(6).forEach(key -> intruder.accept(here.name() + ":" + key));
 

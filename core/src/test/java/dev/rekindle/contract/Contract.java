@@ -15,11 +15,10 @@ abstract class Contract {
 
   final Stream<Setup> setups() {
     return Setup.combinations().stream()
-        .flatMap(
-            options ->
-                Stream.of(
-                    new Setup("standalone", standalone, options),
-                    new Setup("Sentinel", sentinel, options),
-                    new Setup("Cluster", cluster, options)));
+        .flatMap(options ->
+            Stream.of(
+                new Setup("standalone", standalone, options),
+                new Setup("Sentinel", sentinel, options),
+                new Setup("Cluster", cluster, options)));
   }
 }

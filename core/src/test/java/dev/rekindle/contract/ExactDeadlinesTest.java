@@ -26,16 +26,15 @@ class ExactDeadlinesTest extends Contract {
     Instant deadline = cache.redis().now().plusMillis(200);
     await(cache.here().put("k", "v", deadline));
 
-    eventually(
-        () -> {
-          Instant start = cache.redis().now();
-          List<String> read =
-              await(Flux.merge(cache.here().get("k"), cache.there().get("k")).collectList());
-          if (!start.isBefore(deadline) && !read.isEmpty()) {
-            throw new IllegalStateException("a read at " + start + " outlived " + deadline);
-          }
-          assertThat(start).isAfter(deadline);
-        });
+    eventually(() -> {
+      Instant start = cache.redis().now();
+      List<String> read =
+          await(Flux.merge(cache.here().get("k"), cache.there().get("k")).collectList());
+      if (!start.isBefore(deadline) && !read.isEmpty()) {
+        throw new IllegalStateException("a read at " + start + " outlived " + deadline);
+      }
+      assertThat(start).isAfter(deadline);
+    });
   }
 
   @Promise

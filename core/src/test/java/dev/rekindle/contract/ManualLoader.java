@@ -34,12 +34,11 @@ public final class ManualLoader<K, V> implements Function<K, Mono<V>> {
 
   @Override
   public Mono<V> apply(K key) {
-    return Mono.fromFuture(
-        () -> {
-          Call<K, V> call = new Call<>(key, new CompletableFuture<>());
-          calls.add(call);
-          return call.result();
-        });
+    return Mono.fromFuture(() -> {
+      Call<K, V> call = new Call<>(key, new CompletableFuture<>());
+      calls.add(call);
+      return call.result();
+    });
   }
 
   /**

@@ -103,20 +103,19 @@ class NoStaleReadTest extends Contract {
 
     Mono<Void> writes =
         Flux.range(1, 60)
-            .concatMap(
-                version -> {
-                  source.set(version);
-                  Mono<?> write =
-                      switch (random.nextInt(setup.has(Option.TAGS) ? 4 : 3)) {
-                        case 0 -> cache.here().put("k", version.toString());
-                        case 1 -> cache.here().invalidate("k");
-                        case 2 -> cache.here().remove("k");
-                        default -> cache.here().invalidateTag(Setup.TAG);
-                      };
-                  return write
-                      .doOnSuccess(done -> confirmed.set(version))
-                      .then(readNoOlderThan(confirmed, cache.here().get("k", loader)));
-                })
+            .concatMap(version -> {
+              source.set(version);
+              Mono<?> write =
+                  switch (random.nextInt(setup.has(Option.TAGS) ? 4 : 3)) {
+                    case 0 -> cache.here().put("k", version.toString());
+                    case 1 -> cache.here().invalidate("k");
+                    case 2 -> cache.here().remove("k");
+                    default -> cache.here().invalidateTag(Setup.TAG);
+                  };
+              return write
+                  .doOnSuccess(done -> confirmed.set(version))
+                  .then(readNoOlderThan(confirmed, cache.here().get("k", loader)));
+            })
             .then();
     // The other instance's near cache may lag, but its loads must not harm this one's reads.
     AtomicLong promisedThere = setup.has(Option.NEAR_CACHE) ? new AtomicLong() : confirmed;
@@ -132,11 +131,10 @@ class NoStaleReadTest extends Contract {
   }
 
   private static Mono<String> readNoOlderThan(AtomicLong confirmed, Mono<String> read) {
-    return Mono.defer(
-        () -> {
-          long floor = confirmed.get();
-          return read.single()
-              .doOnNext(value -> assertThat(Long.parseLong(value)).isGreaterThanOrEqualTo(floor));
-        });
+    return Mono.defer(() -> {
+      long floor = confirmed.get();
+      return read.single()
+          .doOnNext(value -> assertThat(Long.parseLong(value)).isGreaterThanOrEqualTo(floor));
+    });
   }
 }

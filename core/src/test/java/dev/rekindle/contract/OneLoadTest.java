@@ -54,12 +54,11 @@ class OneLoadTest extends Contract {
 
     await(
         Flux.fromIterable(keys(50))
-            .flatMap(
-                key ->
-                    Flux.just(cache.here(), cache.there(), cache.here(), cache.there())
-                        .flatMap(one -> one.get(key, loader).subscribeOn(Schedulers.parallel()))
-                        .collectList()
-                        .doOnNext(values -> assertThat(values).hasSize(4).containsOnly(key)))
+            .flatMap(key ->
+                Flux.just(cache.here(), cache.there(), cache.here(), cache.there())
+                    .flatMap(one -> one.get(key, loader).subscribeOn(Schedulers.parallel()))
+                    .collectList()
+                    .doOnNext(values -> assertThat(values).hasSize(4).containsOnly(key)))
             .then());
 
     assertThat(loaded).containsExactlyInAnyOrderElementsOf(keys(50));
@@ -206,12 +205,11 @@ class OneLoadTest extends Contract {
     List<String> stored =
         await(
             Flux.fromIterable(keys(10))
-                .flatMap(
-                    value ->
-                        Flux.just(cache.here(), cache.there())
-                            .flatMap(one -> one.putIfAbsent("k", value))
-                            .filter(won -> won)
-                            .map(won -> value))
+                .flatMap(value ->
+                    Flux.just(cache.here(), cache.there())
+                        .flatMap(one -> one.putIfAbsent("k", value))
+                        .filter(won -> won)
+                        .map(won -> value))
                 .collectList());
     List<String> taken =
         await(

@@ -90,9 +90,8 @@ class ReactiveThroughoutTest extends Contract {
 
     await(
         Flux.defer(() -> Flux.fromIterable(operations(cache)))
-            .concatMap(
-                operation ->
-                    operation.doOnSuccess(done -> guarded.add(Schedulers.isInNonBlockingThread())))
+            .concatMap(operation ->
+                operation.doOnSuccess(done -> guarded.add(Schedulers.isInNonBlockingThread())))
             .subscribeOn(Schedulers.parallel())
             .then());
 

@@ -21,29 +21,26 @@ public record SharedCache(
 
   /** Waits until Redis holds this value, or none for null, and both instances see that. */
   public void awaitValue(String key, String value) {
-    eventually(
-        () -> {
-          assertThat(await(here.get(key))).isEqualTo(value);
-          assertThat(await(there.get(key))).isEqualTo(value);
-        });
+    eventually(() -> {
+      assertThat(await(here.get(key))).isEqualTo(value);
+      assertThat(await(there.get(key))).isEqualTo(value);
+    });
   }
 
   /** Reads a key until the first instance's near cache answers. */
   public void awaitNearHit(String key) {
-    eventually(
-        () -> {
-          long before = here.stats().nearHits();
-          await(here.get(key));
-          assertThat(here.stats().nearHits()).as("near hits").isGreaterThan(before);
-        });
+    eventually(() -> {
+      long before = here.stats().nearHits();
+      await(here.get(key));
+      assertThat(here.stats().nearHits()).as("near hits").isGreaterThan(before);
+    });
   }
 
   public static void awaitCount(
       ReactiveCache<?, ?> cache, ToLongFunction<CacheStats> counter, long atLeast) {
-    eventually(
-        () ->
-            assertThat(counter.applyAsLong(cache.stats()))
-                .as("a counter of %s", cache.stats())
-                .isGreaterThanOrEqualTo(atLeast));
+    eventually(() ->
+        assertThat(counter.applyAsLong(cache.stats()))
+            .as("a counter of %s", cache.stats())
+            .isGreaterThanOrEqualTo(atLeast));
   }
 }

@@ -123,10 +123,9 @@ class HandlerTest extends ExpiryFixture {
     for (int hours : new int[] {1, 2, 4, 5, 5}) {
       assertThat(calls.next().attempt()).isEqualTo(++attempt);
       Duration backOff = Duration.ofHours(hours);
-      eventually(
-          () ->
-              assertThat(stored.untilRedelivery())
-                  .isBetween(backOff.minus(PATIENCE), backOff.plusMillis(1)));
+      eventually(() ->
+          assertThat(stored.untilRedelivery())
+              .isBetween(backOff.minus(PATIENCE), backOff.plusMillis(1)));
       assertWork(cache, 0, 1, 0);
       stored.age(backOff);
     }
@@ -170,11 +169,10 @@ class HandlerTest extends ExpiryFixture {
     putDue(cache, keys(5));
     Inbox<String> cancelled = new Inbox<>();
     Disposable worker =
-        cache.onExpiry(
-            event ->
-                Mono.never()
-                    .doOnRequest(demand -> calls.add(event))
-                    .doOnCancel(() -> cancelled.add(event.key())));
+        cache.onExpiry(event ->
+            Mono.never()
+                .doOnRequest(demand -> calls.add(event))
+                .doOnCancel(() -> cancelled.add(event.key())));
     calls.next(5);
 
     worker.dispose();
@@ -189,11 +187,10 @@ class HandlerTest extends ExpiryFixture {
   void aHandlerMayWriteItsOwnKeyAgain() {
     await(cache.put("reminder", "", stored.now()));
 
-    cache.onExpiry(
-        event ->
-            event.value().length() < 3
-                ? cache.put(event.key(), event.value() + "!", Duration.ofMillis(1))
-                : recordThen(event, Mono.empty()));
+    cache.onExpiry(event ->
+        event.value().length() < 3
+            ? cache.put(event.key(), event.value() + "!", Duration.ofMillis(1))
+            : recordThen(event, Mono.empty()));
 
     assertThat(calls.next().value()).isEqualTo("!!!");
     eventually(() -> assertThat(stored.keys()).isEmpty());

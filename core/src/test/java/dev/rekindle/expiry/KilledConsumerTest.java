@@ -36,10 +36,8 @@ class KilledConsumerTest extends ExpiryFixture {
 
     Inbox<String> redelivered = new Inbox<>();
     Inbox<String> survivor = new Inbox<>();
-    cache.onExpiry(
-        event ->
-            Mono.fromRunnable(
-                () -> (event.attempt() > 1 ? redelivered : survivor).add(event.key())));
+    cache.onExpiry(event ->
+        Mono.fromRunnable(() -> (event.attempt() > 1 ? redelivered : survivor).add(event.key())));
     eventually(() -> assertNoWork(cache));
     List<String> byVictim = Files.readAllLines(journal);
     assertThat(byVictim).isNotEmpty();

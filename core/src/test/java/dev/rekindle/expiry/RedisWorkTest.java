@@ -31,11 +31,10 @@ class RedisWorkTest extends ExpiryFixture {
     ExpiringCache<String, String> cache = expiring().build();
     putDue(cache, keys(ENTRIES));
 
-    assertWorksInPages(
-        () -> {
-          assertWork(cache, ENTRIES, 0, 0);
-          claim(cache, ENTRIES);
-        });
+    assertWorksInPages(() -> {
+      assertWork(cache, ENTRIES, 0, 0);
+      claim(cache, ENTRIES);
+    });
     stored.age(VISIBILITY);
     assertWorksInPages(() -> ack(claim(cache, ENTRIES)));
 

@@ -48,10 +48,9 @@ class ServerMemoryTest extends ExpiryFixture {
 
     server.commands().configSet("maxmemory-policy", "noeviction");
 
-    eventually(
-        () ->
-            assertThat(await(cache.put("k", "v", stored.now()).thenReturn(true).onErrorComplete()))
-                .isTrue());
+    eventually(() ->
+        assertThat(await(cache.put("k", "v", stored.now()).thenReturn(true).onErrorComplete()))
+            .isTrue());
     assertThat(handled.next()).isEqualTo("k");
   }
 

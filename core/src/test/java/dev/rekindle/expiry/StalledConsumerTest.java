@@ -29,12 +29,11 @@ class StalledConsumerTest extends ExpiryFixture {
 
     StepVerifier.create(cache.expirations(), 1)
         .expectNextCount(1)
-        .then(
-            () -> {
-              long resumeAt = ticks.get() + 5000;
-              eventually(() -> assertThat(ticks).hasValueGreaterThan(resumeAt));
-              assertWork(cache, 9, 1, 0);
-            })
+        .then(() -> {
+          long resumeAt = ticks.get() + 5000;
+          eventually(() -> assertThat(ticks).hasValueGreaterThan(resumeAt));
+          assertWork(cache, 9, 1, 0);
+        })
         .thenRequest(10)
         .expectNextCount(9)
         // Only a tick can find this one.

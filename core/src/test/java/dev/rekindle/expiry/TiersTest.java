@@ -98,10 +98,9 @@ class TiersTest extends ExpiryFixture {
     assertThat(stored.filed()).containsExactly(entry("k", tier));
     assertThat(stored.nativeTtls("[:#]*").values())
         .hasSize(2)
-        .allSatisfy(
-            millis ->
-                assertThat(Duration.ofMillis(millis))
-                    .isBetween(ttl.minus(PATIENCE), ttl.plusMinutes(15)));
+        .allSatisfy(millis ->
+            assertThat(Duration.ofMillis(millis))
+                .isBetween(ttl.minus(PATIENCE), ttl.plusMinutes(15)));
   }
 
   @Test
@@ -237,11 +236,10 @@ class TiersTest extends ExpiryFixture {
             "nearCache", cache -> cache.nearCache(10),
             "every tier INDEXED", cache -> cache.tiers(ExpiryTiers.graded()));
 
-    options.forEach(
-        (named, option) ->
-            assertThatIllegalStateException()
-                .isThrownBy(() -> option.apply(on(instance)).reliableExpiry().build())
-                .withMessageContaining(named));
+    options.forEach((named, option) ->
+        assertThatIllegalStateException()
+            .isThrownBy(() -> option.apply(on(instance)).reliableExpiry().build())
+            .withMessageContaining(named));
   }
 
   @Test

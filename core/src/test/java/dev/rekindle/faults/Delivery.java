@@ -106,13 +106,9 @@ final class Delivery {
             write -> put.ok() && write.ok() && write.start() > put.end() && write.end() < deadline)
         .filter(write -> !timeline.mayBeLost(write))
         .findFirst()
-        .ifPresent(
-            write ->
-                violation(
-                    "an event for an entry that was replaced in time",
-                    put,
-                    write,
-                    delivered.get(0)));
+        .ifPresent(write ->
+            violation(
+                "an event for an entry that was replaced in time", put, write, delivered.get(0)));
   }
 
   private void checkDeliveries(Op put, List<Op> delivered) {

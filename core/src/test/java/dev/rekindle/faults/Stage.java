@@ -234,10 +234,9 @@ final class Stage implements AutoCloseable {
         .clientList()
         .lines()
         .filter(client -> client.contains(" name=rekindle "))
-        .forEach(
-            client ->
-                server.call(
-                    "CLIENT", "KILL", "ID", client.substring("id=".length(), client.indexOf(' '))));
+        .forEach(client ->
+            server.call(
+                "CLIENT", "KILL", "ID", client.substring("id=".length(), client.indexOf(' '))));
   }
 
   private RedisServer anyPrimary() {

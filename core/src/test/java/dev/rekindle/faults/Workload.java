@@ -136,19 +136,17 @@ final class Workload {
   }
 
   private Mono<?> getAll(Subject subject, Set<Integer> keys) {
-    return Mono.defer(
-        () -> {
-          long start = history.now();
-          Map<Integer, Integer> ids = begin(Kind.GET_OR_LOAD, subject, keys, start, 0);
-          return settle(
-              ids.values(),
-              caches
-                  .get(subject)
-                  .getAll(keys, missing -> load(subject, missing, start))
-                  .doOnNext(
-                      values ->
-                          values.forEach((key, value) -> history.answer(ids.get(key), value))));
-        });
+    return Mono.defer(() -> {
+      long start = history.now();
+      Map<Integer, Integer> ids = begin(Kind.GET_OR_LOAD, subject, keys, start, 0);
+      return settle(
+          ids.values(),
+          caches
+              .get(subject)
+              .getAll(keys, missing -> load(subject, missing, start))
+              .doOnNext(
+                  values -> values.forEach((key, value) -> history.answer(ids.get(key), value))));
+    });
   }
 
   private Mono<?> write(Subject subject, int key) {
@@ -156,24 +154,23 @@ final class Workload {
     Duration ttl = Duration.ofMillis(1 + calls.nextLong(subject.ttl().toMillis()));
     int roll = calls.nextInt(subject == Subject.EXPIRING ? 8 : 16);
     if (roll < 6) {
-      return Mono.defer(
-          () -> {
-            long start = history.now();
-            int id =
-                history.begin(
-                    roll < 3 ? Kind.PUT : Kind.PUT_UNTIL,
-                    worker,
-                    subject,
-                    key,
-                    start,
-                    Op.NONE,
-                    ttl.toNanos());
-            return settle(
-                List.of(id),
-                roll < 3
-                    ? cache.put(key, id, ttl)
-                    : cache.put(key, id, origin.plusNanos(start).plus(ttl)));
-          });
+      return Mono.defer(() -> {
+        long start = history.now();
+        int id =
+            history.begin(
+                roll < 3 ? Kind.PUT : Kind.PUT_UNTIL,
+                worker,
+                subject,
+                key,
+                start,
+                Op.NONE,
+                ttl.toNanos());
+        return settle(
+            List.of(id),
+            roll < 3
+                ? cache.put(key, id, ttl)
+                : cache.put(key, id, origin.plusNanos(start).plus(ttl)));
+      });
     }
     return roll == 6
         ? call(Kind.REMOVE, subject, key, () -> cache.remove(key))
@@ -182,21 +179,18 @@ final class Workload {
 
   /** Reads the source at once and answers later, which is what lets a write overtake it. */
   private Mono<Map<Integer, Integer>> load(Subject subject, Set<Integer> keys, long subscribed) {
-    return Mono.defer(
-        () -> {
-          Map<Integer, Integer> versions =
-              begin(Kind.LOAD, subject, keys, history.now(), subscribed);
-          Collection<Integer> ids = versions.values();
-          int roll = reactions.nextInt(100);
-          Mono<Map<Integer, Integer>> answer =
-              roll < 2 ? Mono.error(new Declined()) : Mono.just(roll < 5 ? Map.of() : versions);
-          if (reactions.nextBoolean()) {
-            answer = Mono.delay(Duration.ofMillis(reactions.nextInt(15))).then(answer);
-          }
-          return record(
-              ids,
-              answer.doOnNext(values -> values.values().forEach(id -> history.answer(id, id))));
-        });
+    return Mono.defer(() -> {
+      Map<Integer, Integer> versions = begin(Kind.LOAD, subject, keys, history.now(), subscribed);
+      Collection<Integer> ids = versions.values();
+      int roll = reactions.nextInt(100);
+      Mono<Map<Integer, Integer>> answer =
+          roll < 2 ? Mono.error(new Declined()) : Mono.just(roll < 5 ? Map.of() : versions);
+      if (reactions.nextBoolean()) {
+        answer = Mono.delay(Duration.ofMillis(reactions.nextInt(15))).then(answer);
+      }
+      return record(
+          ids, answer.doOnNext(values -> values.values().forEach(id -> history.answer(id, id))));
+    });
   }
 
   private Mono<?> acknowledge(Expiration<Integer, Integer> event) {
@@ -233,12 +227,11 @@ final class Workload {
   }
 
   private Mono<?> call(Kind kind, Subject subject, int key, Supplier<Mono<?>> operation) {
-    return Mono.defer(
-        () -> {
-          int id = history.begin(kind, worker, subject, key, history.now(), Op.NONE, 0);
-          return settle(
-              List.of(id), operation.get().doOnNext(value -> history.answer(id, (Integer) value)));
-        });
+    return Mono.defer(() -> {
+      int id = history.begin(kind, worker, subject, key, history.now(), Op.NONE, 0);
+      return settle(
+          List.of(id), operation.get().doOnNext(value -> history.answer(id, (Integer) value)));
+    });
   }
 
   private Mono<?> settle(Collection<Integer> ids, Mono<?> operation) {

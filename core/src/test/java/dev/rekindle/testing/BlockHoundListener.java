@@ -11,13 +11,11 @@ import reactor.blockhound.BlockHound;
 public final class BlockHoundListener implements LauncherSessionListener {
   @Override
   public void launcherSessionOpened(LauncherSession session) {
-    BlockHound.install(
-        builder ->
-            builder
-                .allowBlockingCallsInside("java.lang.ClassLoader", "loadClass")
-                // TLS reads /dev/urandom, which never waits.
-                .allowBlockingCallsInside(
-                    "sun.security.provider.NativePRNG$RandomIO", "implNextBytes")
-                .allowBlockingCallsInside("org.slf4j.simple.SimpleLogger", "write"));
+    BlockHound.install(builder ->
+        builder
+            .allowBlockingCallsInside("java.lang.ClassLoader", "loadClass")
+            // TLS reads /dev/urandom, which never waits.
+            .allowBlockingCallsInside("sun.security.provider.NativePRNG$RandomIO", "implNextBytes")
+            .allowBlockingCallsInside("org.slf4j.simple.SimpleLogger", "write"));
   }
 }

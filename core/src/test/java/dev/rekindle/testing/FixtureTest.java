@@ -14,11 +14,10 @@ class FixtureTest {
   @Test
   void blockingOnANonBlockingThreadIsAnError() {
     Mono<String> sleeper =
-        Mono.fromCallable(
-            () -> {
-              Thread.sleep(1);
-              return "slept";
-            });
+        Mono.fromCallable(() -> {
+          Thread.sleep(1);
+          return "slept";
+        });
 
     assertThatThrownBy(sleeper.subscribeOn(Schedulers.parallel())::block)
         .hasCauseInstanceOf(BlockingOperationError.class);

@@ -152,9 +152,8 @@ public final class RedisCluster implements RedisDeployment {
         "all nodes know " + added,
         () ->
             nodes.stream()
-                .allMatch(
-                    node ->
-                        ids.stream().allMatch(id -> view(node).getPartitionByNodeId(id) != null)));
+                .allMatch(node ->
+                    ids.stream().allMatch(id -> view(node).getPartitionByNodeId(id) != null)));
     Poll.until(
         added + " serves", () -> added.commands().clusterInfo().contains("cluster_state:ok"));
     return added;

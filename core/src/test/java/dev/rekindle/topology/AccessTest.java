@@ -217,11 +217,10 @@ class AccessTest {
   void aCredentialsSourceThatFailsIsAskedAgain() {
     AtomicInteger asked = new AtomicInteger();
     Mono<RedisCredentials> flaky =
-        Mono.defer(
-            () ->
-                asked.incrementAndGet() < 3
-                    ? Mono.error(new IllegalStateException("the vault is restarting"))
-                    : Mono.just(RedisCredentials.just(USER, PASSWORD)));
+        Mono.defer(() ->
+            asked.incrementAndGet() < 3
+                ? Mono.error(new IllegalStateException("the vault is restarting"))
+                : Mono.just(RedisCredentials.just(USER, PASSWORD)));
     try (Rekindle rekindle = Clients.ready(connect(flaky))) {
       result(strings(rekindle, "c").build().put("a", "b"));
 

@@ -94,12 +94,11 @@ class ClusterFailoverTest {
       assertThat(result(reads.filter("loaded"::equals).count())).isEqualTo(lost).isPositive();
       Flux<Boolean> failures =
           Flux.fromIterable(keys)
-              .flatMap(
-                  key ->
-                      cache
-                          .put(key, "new")
-                          .cast(Boolean.class)
-                          .onErrorReturn(RedisUnavailableException.class, true));
+              .flatMap(key ->
+                  cache
+                      .put(key, "new")
+                      .cast(Boolean.class)
+                      .onErrorReturn(RedisUnavailableException.class, true));
       assertThat(result(failures.count())).isEqualTo(lost);
     }
   }

@@ -68,10 +68,9 @@ class ClusterReshardingTest {
       AtomicInteger versions = new AtomicInteger();
       CompletableFuture<Long> traffic =
           Flux.fromIterable(KEYS)
-              .flatMap(
-                  key ->
-                      Mono.defer(() -> writeAndRead(cache, key, "v" + versions.incrementAndGet()))
-                          .repeat(moving::get))
+              .flatMap(key ->
+                  Mono.defer(() -> writeAndRead(cache, key, "v" + versions.incrementAndGet()))
+                      .repeat(moving::get))
               .count()
               .toFuture();
 

@@ -261,11 +261,10 @@ class OutageTest {
       network.heal();
       long nearHits = near.stats().nearHits();
       eventually()
-          .until(
-              () -> {
-                assertThat(result(near.get("a", key -> Mono.just("new")))).isEqualTo("new");
-                return near.stats().nearHits() > nearHits;
-              });
+          .until(() -> {
+            assertThat(result(near.get("a", key -> Mono.just("new")))).isEqualTo("new");
+            return near.stats().nearHits() > nearHits;
+          });
     }
   }
 

@@ -95,12 +95,11 @@ class RefusedWritesTest {
 
       CompletableFuture<Long> served =
           Flux.fromIterable(Tour.keys(250))
-              .flatMap(
-                  key ->
-                      bounded
-                          .get(key, Mono::just)
-                          .doOnError(error -> overloaded.incrementAndGet())
-                          .onErrorComplete(OverloadedException.class))
+              .flatMap(key ->
+                  bounded
+                      .get(key, Mono::just)
+                      .doOnError(error -> overloaded.incrementAndGet())
+                      .onErrorComplete(OverloadedException.class))
               .count()
               .toFuture();
       eventually().until(() -> overloaded.get() >= 150);

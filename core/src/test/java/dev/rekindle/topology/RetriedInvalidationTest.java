@@ -68,11 +68,10 @@ class RetriedInvalidationTest {
     network.heal();
 
     eventually()
-        .until(
-            () -> {
-              assertThat(result(cache.get("a"))).isNull();
-              return redis.commands().exists("c:a") == 0;
-            });
+        .until(() -> {
+          assertThat(result(cache.get("a"))).isNull();
+          return redis.commands().exists("c:a") == 0;
+        });
   }
 
   @Test
@@ -124,11 +123,10 @@ class RetriedInvalidationTest {
     network.heal();
 
     eventually()
-        .until(
-            () -> {
-              assertThat(result(cache.get("a"))).isNull();
-              return redis.commands().exists("c:a", "c:b") == 0;
-            });
+        .until(() -> {
+          assertThat(result(cache.get("a"))).isNull();
+          return redis.commands().exists("c:a", "c:b") == 0;
+        });
     assertThat(redis.commands().exists("other:a")).isOne();
     eventually().until(() -> result(cache.put("a", "new").then(cache.get("a"))) != null);
   }

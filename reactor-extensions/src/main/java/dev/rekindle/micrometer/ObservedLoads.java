@@ -34,14 +34,13 @@ public final class ObservedLoads implements LoadInterceptor {
     if (registry.isNoop()) {
       return load;
     }
-    return Mono.deferContextual(
-        caller ->
-            Mono.using(
-                () -> start(cacheName, caller),
-                observation ->
-                    load.doOnError(error -> !(error instanceof Declined), observation::error)
-                        .contextWrite(context -> context.put(CURRENT, observation)),
-                Observation::stop));
+    return Mono.deferContextual(caller ->
+        Mono.using(
+            () -> start(cacheName, caller),
+            observation ->
+                load.doOnError(error -> !(error instanceof Declined), observation::error)
+                    .contextWrite(context -> context.put(CURRENT, observation)),
+            Observation::stop));
   }
 
   private Observation start(String cacheName, ContextView caller) {

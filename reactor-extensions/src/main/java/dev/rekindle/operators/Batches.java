@@ -24,15 +24,13 @@ final class Batches {
 
   /** Maps a few batches at a time, and emits their results in order and before a source's error. */
   static <T, R> Flux<R> map(Flux<T> source, int maxBatch, Function<List<T>, Flux<R>> mapper) {
-    return Flux.defer(
-        () -> {
-          AtomicReference<Mono<R>> end = new AtomicReference<>(Mono.empty());
-          Flux<T> elements =
-              source.doOnError(error -> end.set(Mono.error(error))).onErrorComplete();
-          return Flux.<List<T>>create(sink -> elements.subscribe(new Collector<>(sink, maxBatch)))
-              .flatMapSequential(mapper, IN_FLIGHT)
-              .concatWith(Mono.defer(end::get));
-        });
+    return Flux.defer(() -> {
+      AtomicReference<Mono<R>> end = new AtomicReference<>(Mono.empty());
+      Flux<T> elements = source.doOnError(error -> end.set(Mono.error(error))).onErrorComplete();
+      return Flux.<List<T>>create(sink -> elements.subscribe(new Collector<>(sink, maxBatch)))
+          .flatMapSequential(mapper, IN_FLIGHT)
+          .concatWith(Mono.defer(end::get));
+    });
   }
 
   /** Keeps one batch's worth requested. Whichever thread raises {@code work} from zero drains. */
@@ -60,11 +58,10 @@ final class Batches {
     @Override
     protected void hookOnSubscribe(Subscription subscription) {
       sink.onDispose(this);
-      sink.onRequest(
-          batches -> {
-            room.addAndGet(batches);
-            signal();
-          });
+      sink.onRequest(batches -> {
+        room.addAndGet(batches);
+        signal();
+      });
       request(maxBatch);
       drain();
     }

@@ -138,14 +138,11 @@ public final class CacheOperators {
           List<K> keys = new ArrayList<>(batch.size());
           batch.forEach(keyed -> keys.add(keyed.key()));
           return Reads.getAll(cache, keys, loader)
-              .flatMapMany(
-                  values ->
-                      Flux.fromIterable(batch)
-                          .map(
-                              keyed ->
-                                  combiner.apply(
-                                      keyed.element(),
-                                      Optional.ofNullable(values.get(keyed.key())))));
+              .flatMapMany(values ->
+                  Flux.fromIterable(batch)
+                      .map(keyed ->
+                          combiner.apply(
+                              keyed.element(), Optional.ofNullable(values.get(keyed.key())))));
         };
     return source ->
         Batches.map(

@@ -119,10 +119,9 @@ class CacheOperatorsTest {
     write.tryEmitValue("new").orThrow();
 
     await()
-        .untilAsserted(
-            () ->
-                assertThat(Flux.just(1, 2, 3).concatMap(cache::get).collectList().block())
-                    .containsExactly("new"));
+        .untilAsserted(() ->
+            assertThat(Flux.just(1, 2, 3).concatMap(cache::get).collectList().block())
+                .containsExactly("new"));
   }
 
   @Test

@@ -66,22 +66,21 @@ class ActuatorTest {
 
   @Test
   void countsUnderTheStandardNamesAndNeverByKey() {
-    metered.run(
-        app -> {
-          Users users = app.getBean(Users.class);
-          users.find("ada", Mono.just("Ada")).repeat(3).blockLast();
-          users.find("bob", Mono.error(new IOException())).onErrorComplete().block();
+    metered.run(app -> {
+      Users users = app.getBean(Users.class);
+      users.find("ada", Mono.just("Ada")).repeat(3).blockLast();
+      users.find("bob", Mono.error(new IOException())).onErrorComplete().block();
 
-          MeterRegistry meters = app.getBean(MeterRegistry.class);
-          assertThat(count(meters, "cache.gets", "hit")).isEqualTo(3);
-          assertThat(count(meters, "cache.gets", "miss")).isEqualTo(2);
-          assertThat(count(meters, "cache.load", "success")).isEqualTo(1);
-          assertThat(count(meters, "cache.load", "failure")).isEqualTo(1);
-          assertThat(meters.getMeters())
-              .flatMap(meter -> meter.getId().getTags())
-              .map(Tag::getValue)
-              .doesNotContain("ada", "bob");
-        });
+      MeterRegistry meters = app.getBean(MeterRegistry.class);
+      assertThat(count(meters, "cache.gets", "hit")).isEqualTo(3);
+      assertThat(count(meters, "cache.gets", "miss")).isEqualTo(2);
+      assertThat(count(meters, "cache.load", "success")).isEqualTo(1);
+      assertThat(count(meters, "cache.load", "failure")).isEqualTo(1);
+      assertThat(meters.getMeters())
+          .flatMap(meter -> meter.getId().getTags())
+          .map(Tag::getValue)
+          .doesNotContain("ada", "bob");
+    });
   }
 
   @Test
@@ -93,14 +92,13 @@ class ActuatorTest {
             .map(MatchResult::group)
             .toList();
 
-    metered.run(
-        app -> {
-          unpaid(app.getBean(Rekindle.class));
+    metered.run(app -> {
+      unpaid(app.getBean(Rekindle.class));
 
-          assertThat(app.getBean(MeterRegistry.class).getMeters())
-              .map(meter -> meter.getId().getName())
-              .hasSameElementsAs(documented);
-        });
+      assertThat(app.getBean(MeterRegistry.class).getMeters())
+          .map(meter -> meter.getId().getName())
+          .hasSameElementsAs(documented);
+    });
   }
 
   @Test
@@ -116,14 +114,13 @@ class ActuatorTest {
     }
     metered
         .withPropertyValues("rekindle.key-prefix=" + prefix)
-        .run(
-            app -> {
-              unpaid(app.getBean(Rekindle.class));
+        .run(app -> {
+          unpaid(app.getBean(Rekindle.class));
 
-              MeterRegistry meters = app.getBean(MeterRegistry.class);
-              await().until(() -> meters.get("rekindle.expiry.backlog").gauge().value() == 1);
-              assertThat(meters.get("rekindle.expiry.dead.letters").gauge().value()).isZero();
-            });
+          MeterRegistry meters = app.getBean(MeterRegistry.class);
+          await().until(() -> meters.get("rekindle.expiry.backlog").gauge().value() == 1);
+          assertThat(meters.get("rekindle.expiry.dead.letters").gauge().value()).isZero();
+        });
   }
 
   @Test
@@ -151,14 +148,13 @@ class ActuatorTest {
 
     runner
         .withBean(ObservationRegistry.class, () -> registry)
-        .run(
-            app -> {
-              Users users = app.getBean(Users.class);
-              Mono<String> call =
-                  users.find("ada", seenByLoader).contextWrite(Context.of(OBSERVATION, request));
-              assertThat(call.repeat(1).blockLast()).isEqualTo("rekindle.load");
-              users.find("bob", Mono.error(new IOException())).onErrorComplete().block();
-            });
+        .run(app -> {
+          Users users = app.getBean(Users.class);
+          Mono<String> call =
+              users.find("ada", seenByLoader).contextWrite(Context.of(OBSERVATION, request));
+          assertThat(call.repeat(1).blockLast()).isEqualTo("rekindle.load");
+          users.find("bob", Mono.error(new IOException())).onErrorComplete().block();
+        });
 
     assertThat(stopped).hasSize(2);
     assertThat(stopped.get(0).getParentObservation()).isSameAs(request);
@@ -171,23 +167,21 @@ class ActuatorTest {
     try (RedisServer redis = RedisServer.start()) {
       metered
           .withPropertyValues("spring.data.redis.url=" + redis.uri())
-          .run(
-              app -> {
-                Mono<Health> health =
-                    app.getBean("rekindleHealthIndicator", ReactiveHealthIndicator.class)
-                        .health(true);
-                var breaker = app.getBean(MeterRegistry.class).get("rekindle.breaker.open").gauge();
-                assertThat(health.block().getStatus()).isEqualTo(Status.UP);
-                assertThat(breaker.value()).isZero();
+          .run(app -> {
+            Mono<Health> health =
+                app.getBean("rekindleHealthIndicator", ReactiveHealthIndicator.class).health(true);
+            var breaker = app.getBean(MeterRegistry.class).get("rekindle.breaker.open").gauge();
+            assertThat(health.block().getStatus()).isEqualTo(Status.UP);
+            assertThat(breaker.value()).isZero();
 
-                redis.kill();
+            redis.kill();
 
-                await().until(() -> breaker.value() == 1);
-                assertThat(health.block().getStatus()).isEqualTo(Status.DOWN);
-                assertThat(health.block().getDetails().get("error"))
-                    .asString()
-                    .contains(":" + redis.port());
-              });
+            await().until(() -> breaker.value() == 1);
+            assertThat(health.block().getStatus()).isEqualTo(Status.DOWN);
+            assertThat(health.block().getDetails().get("error"))
+                .asString()
+                .contains(":" + redis.port());
+          });
     }
   }
 
@@ -196,27 +190,24 @@ class ActuatorTest {
     runner
         .withConfiguration(AutoConfigurations.of(CachesEndpointAutoConfiguration.class))
         .withPropertyValues("management.endpoints.web.exposure.include=caches")
-        .run(
-            app -> {
-              Rekindle rekindle = app.getBean(Rekindle.class);
-              var prices = rekindle.cache("prices", Long.class, Long.class).neverExpire().build();
-              var unpaid = unpaid(rekindle);
-              Users users = app.getBean(Users.class);
-              Mono.when(
-                      prices.put(1L, 5L),
-                      unpaid.put("1", "order"),
-                      users.find("ada", Mono.just("old")))
-                  .block();
-              CachesEndpoint endpoint = app.getBean(CachesEndpoint.class);
+        .run(app -> {
+          Rekindle rekindle = app.getBean(Rekindle.class);
+          var prices = rekindle.cache("prices", Long.class, Long.class).neverExpire().build();
+          var unpaid = unpaid(rekindle);
+          Users users = app.getBean(Users.class);
+          Mono.when(
+                  prices.put(1L, 5L), unpaid.put("1", "order"), users.find("ada", Mono.just("old")))
+              .block();
+          CachesEndpoint endpoint = app.getBean(CachesEndpoint.class);
 
-              assertThat(endpoint.caches().getCacheManagers().get("cacheManager").getCaches())
-                  .containsOnlyKeys("prices", "users");
-              endpoint.clearCaches();
+          assertThat(endpoint.caches().getCacheManagers().get("cacheManager").getCaches())
+              .containsOnlyKeys("prices", "users");
+          endpoint.clearCaches();
 
-              assertThat(prices.get(1L).block()).isNull();
-              assertThat(users.find("ada", Mono.just("new")).block()).isEqualTo("new");
-              assertThat(unpaid.get("1").block()).isEqualTo("order");
-            });
+          assertThat(prices.get(1L).block()).isNull();
+          assertThat(users.find("ada", Mono.just("new")).block()).isEqualTo("new");
+          assertThat(unpaid.get("1").block()).isEqualTo("order");
+        });
   }
 
   @Test
@@ -227,11 +218,10 @@ class ActuatorTest {
     runner
         .withClassLoader(
             new FilteredClassLoader("io.micrometer", "org.springframework.boot.health"))
-        .run(
-            app ->
-                assertThat(app)
-                    .hasSingleBean(Rekindle.class)
-                    .doesNotHaveBean("rekindleHealthIndicator")
-                    .doesNotHaveBean("rekindleMetrics"));
+        .run(app ->
+            assertThat(app)
+                .hasSingleBean(Rekindle.class)
+                .doesNotHaveBean("rekindleHealthIndicator")
+                .doesNotHaveBean("rekindleMetrics"));
   }
 }

@@ -233,17 +233,16 @@ class AnnotationsTest {
     try (RedisServer redis = RedisServer.start()) {
       Apps.runner(Catalog.class, Beans.class)
           .withPropertyValues("spring.data.redis.url=" + redis.uri())
-          .run(
-              app -> {
-                Catalog catalog = app.getBean(Catalog.class);
-                catalog.save(id, Mono.just(old)).block();
-                redis.freeze();
-                CompletableFuture<Void> deleted = catalog.delete(id, Mono.empty()).toFuture();
-                await().during(Duration.ofMillis(200)).until(() -> !deleted.isDone());
-                redis.thaw();
-                deleted.join();
-                assertThat(redis.commands().dbsize()).isZero();
-              });
+          .run(app -> {
+            Catalog catalog = app.getBean(Catalog.class);
+            catalog.save(id, Mono.just(old)).block();
+            redis.freeze();
+            CompletableFuture<Void> deleted = catalog.delete(id, Mono.empty()).toFuture();
+            await().during(Duration.ofMillis(200)).until(() -> !deleted.isDone());
+            redis.thaw();
+            deleted.join();
+            assertThat(redis.commands().dbsize()).isZero();
+          });
     }
   }
 
@@ -336,20 +335,19 @@ class AnnotationsTest {
   void aBlockingMethodRunsOnceAndOnItsCallersThread() {
     Flux<Product> callers =
         Flux.range(0, 8)
-            .flatMap(
-                i ->
-                    Mono.fromSupplier(
-                            () -> {
-                              Thread caller = Thread.currentThread();
-                              return (i % 2 == 0 ? one : two)
-                                  .findNow(
-                                      id,
-                                      () -> {
-                                        assertThat(Thread.currentThread()).isSameAs(caller);
-                                        return slow.block();
-                                      });
-                            })
-                        .subscribeOn(Schedulers.boundedElastic()));
+            .flatMap(i ->
+                Mono.fromSupplier(
+                        () -> {
+                          Thread caller = Thread.currentThread();
+                          return (i % 2 == 0 ? one : two)
+                              .findNow(
+                                  id,
+                                  () -> {
+                                    assertThat(Thread.currentThread()).isSameAs(caller);
+                                    return slow.block();
+                                  });
+                        })
+                    .subscribeOn(Schedulers.boundedElastic()));
     CompletableFuture<List<Product>> all = callers.collectList().toFuture();
     await().until(() -> loads.get() > 0);
     database.tryEmitValue(fresh).orThrow();
@@ -467,21 +465,19 @@ class AnnotationsTest {
       var down =
           Apps.runner(Catalog.class, Beans.class)
               .withPropertyValues("rekindle.uri=redis://127.0.0.1:" + dead.number());
-      down.run(
-          app -> {
-            Catalog catalog = app.getBean(Catalog.class);
-            assertThat(catalog.find(id, Mono.just(old)).block()).isEqualTo(old);
-            StepVerifier.create(catalog.delete(id, Mono.empty()))
-                .verifyError(RedisUnavailableException.class);
-          });
+      down.run(app -> {
+        Catalog catalog = app.getBean(Catalog.class);
+        assertThat(catalog.find(id, Mono.just(old)).block()).isEqualTo(old);
+        StepVerifier.create(catalog.delete(id, Mono.empty()))
+            .verifyError(RedisUnavailableException.class);
+      });
       down.withUserConfiguration(Lenient.class)
           .withPropertyValues("rekindle.defaults.fail-closed=true")
-          .run(
-              app -> {
-                Catalog catalog = app.getBean(Catalog.class);
-                assertThat(catalog.find(id, Mono.just(old)).block()).isEqualTo(old);
-                assertThat(catalog.save(id, Mono.just(fresh)).block()).isEqualTo(fresh);
-              });
+          .run(app -> {
+            Catalog catalog = app.getBean(Catalog.class);
+            assertThat(catalog.find(id, Mono.just(old)).block()).isEqualTo(old);
+            assertThat(catalog.save(id, Mono.just(fresh)).block()).isEqualTo(fresh);
+          });
     }
   }
 
@@ -489,17 +485,15 @@ class AnnotationsTest {
   void anEvictionDropsTheNearCopyAtOnce() {
     Apps.runner(Catalog.class, Beans.class)
         .withPropertyValues("rekindle.caches.products.near-cache=100")
-        .run(
-            app -> {
-              Catalog catalog = app.getBean(Catalog.class);
-              await()
-                  .until(
-                      () -> {
-                        catalog.find(id, Mono.just(old)).block();
-                        return nativeCache(app, "products").stats().nearHits() > 0;
-                      });
-              Mono<Product> next = catalog.find(id, Mono.just(fresh));
-              assertThat(catalog.delete(id, Mono.empty()).then(next).block()).isEqualTo(fresh);
-            });
+        .run(app -> {
+          Catalog catalog = app.getBean(Catalog.class);
+          await()
+              .until(() -> {
+                catalog.find(id, Mono.just(old)).block();
+                return nativeCache(app, "products").stats().nearHits() > 0;
+              });
+          Mono<Product> next = catalog.find(id, Mono.just(fresh));
+          assertThat(catalog.delete(id, Mono.empty()).then(next).block()).isEqualTo(fresh);
+        });
   }
 }

@@ -54,11 +54,10 @@ final class Apps {
   }
 
   static void assertRefused(ApplicationContextRunner runner, String... reasons) {
-    runner.run(
-        context -> {
-          assertThat(context).hasFailed();
-          assertThat(messages(context.getStartupFailure())).contains(reasons);
-        });
+    runner.run(context -> {
+      assertThat(context).hasFailed();
+      assertThat(messages(context.getStartupFailure())).contains(reasons);
+    });
   }
 
   static String messages(Throwable error) {

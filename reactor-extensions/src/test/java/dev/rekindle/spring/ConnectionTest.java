@@ -183,11 +183,10 @@ class ConnectionTest {
     for (String property : List.of("spring.data.redis.url", "rekindle.uri")) {
       plain
           .withPropertyValues(property + "=redis://:hunter2 @127.0.0.1:1")
-          .run(
-              app ->
-                  assertThat(Apps.messages(app.getStartupFailure()))
-                      .contains(property)
-                      .doesNotContain("hunter2"));
+          .run(app ->
+              assertThat(Apps.messages(app.getStartupFailure()))
+                  .contains(property)
+                  .doesNotContain("hunter2"));
     }
     Apps.assertRefused(
         plain.withPropertyValues("spring.data.redis.cluster.nodes=127.0.0.1"),

@@ -82,17 +82,15 @@ class OnExpiryTest {
   void aVoidHandlerMayBlockAndIsRetriedAsItsOptionsSay() {
     Apps.runner(Offers.class, Failing.class)
         .withPropertyValues("attempts=3")
-        .run(
-            app -> {
-              offers(app).put(1L, LAMP).block();
+        .run(app -> {
+          offers(app).put(1L, LAMP).block();
 
-              await()
-                  .untilAsserted(
-                      () ->
-                          assertThat(offers(app).deadLetters().map(DeadLetter::reason).toIterable())
-                              .containsExactly(IOException.class.getName()));
-              assertThat(app.getBean(Failing.class).mayBlock).containsExactly(true, true, true);
-            });
+          await()
+              .untilAsserted(() ->
+                  assertThat(offers(app).deadLetters().map(DeadLetter::reason).toIterable())
+                      .containsExactly(IOException.class.getName()));
+          assertThat(app.getBean(Failing.class).mayBlock).containsExactly(true, true, true);
+        });
   }
 
   static class WrongParameter {

@@ -96,11 +96,10 @@ class PropertiesTest {
   void anEmptyResultIsRememberedUnlessThatIsTurnedOff(String property, String second) {
     valid
         .withPropertyValues(property)
-        .run(
-            app -> {
-              app.getBean(Users.class).find(1, null).block();
-              assertThat(app.getBean(Users.class).find(1, "Ada").block()).isEqualTo(second);
-            });
+        .run(app -> {
+          app.getBean(Users.class).find(1, null).block();
+          assertThat(app.getBean(Users.class).find(1, "Ada").block()).isEqualTo(second);
+        });
   }
 
   @ParameterizedTest
@@ -193,18 +192,16 @@ class PropertiesTest {
     boot.withPropertyValues("rekindle.enabled=false", "spring.cache.type=simple")
         .run(app -> assertThat(app).hasNotFailed().doesNotHaveBean(Rekindle.class));
     boot.withPropertyValues("spring.cache.type=none")
-        .run(
-            app -> {
-              app.getBean(Users.class).find(1, "Ada").block();
-              assertThat(app.getBean(Users.class).find(1, "Bob").block()).isEqualTo("Bob");
-            });
+        .run(app -> {
+          app.getBean(Users.class).find(1, "Ada").block();
+          assertThat(app.getBean(Users.class).find(1, "Bob").block()).isEqualTo("Bob");
+        });
     boot.withBean(ConcurrentMapCacheManager.class)
-        .run(
-            app -> {
-              app.getBean(Users.class).find(1, "Ada").block();
-              assertThat(app.getBean(CacheManager.class).getCache("users").get(1L).get())
-                  .isEqualTo("Ada");
-            });
+        .run(app -> {
+          app.getBean(Users.class).find(1, "Ada").block();
+          assertThat(app.getBean(CacheManager.class).getCache("users").get(1L).get())
+              .isEqualTo("Ada");
+        });
   }
 
   @Test

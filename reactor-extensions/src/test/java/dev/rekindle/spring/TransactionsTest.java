@@ -314,15 +314,14 @@ class TransactionsTest {
     assertThat(names.findNow(id)).isEqualTo("old");
 
     for (boolean commits : new boolean[] {false, true}) {
-      jdbc.executeWithoutResult(
-          status -> {
-            names.renameNow(id);
-            assertThat(names.findNow(id)).isEqualTo("new");
-            assertThat(cache.get(id).block()).isEqualTo("old");
-            if (!commits) {
-              status.setRollbackOnly();
-            }
-          });
+      jdbc.executeWithoutResult(status -> {
+        names.renameNow(id);
+        assertThat(names.findNow(id)).isEqualTo("new");
+        assertThat(cache.get(id).block()).isEqualTo("old");
+        if (!commits) {
+          status.setRollbackOnly();
+        }
+      });
       assertThat(cache.get(id).block()).isEqualTo(commits ? null : "old");
     }
   }

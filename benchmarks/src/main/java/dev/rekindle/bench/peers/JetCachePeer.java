@@ -54,21 +54,19 @@ final class JetCachePeer implements Client {
   }
 
   private static <R extends CacheResult> Mono<R> whenDone(Supplier<R> call) {
-    return Mono.create(
-        sink -> {
-          R result = call.get();
-          var unused =
-              result
-                  .future()
-                  .whenComplete(
-                      (data, error) -> {
-                        if (error == null) {
-                          sink.success(result);
-                        } else {
-                          sink.error(error);
-                        }
-                      });
-        });
+    return Mono.create(sink -> {
+      R result = call.get();
+      var unused =
+          result
+              .future()
+              .whenComplete((data, error) -> {
+                if (error == null) {
+                  sink.success(result);
+                } else {
+                  sink.error(error);
+                }
+              });
+    });
   }
 
   @Override
@@ -83,12 +81,11 @@ final class JetCachePeer implements Client {
       @Override
       public Mono<?> put(Long key, Item value) {
         return whenDone(() -> cache.PUT(key, value))
-            .handle(
-                (result, sink) -> {
-                  if (!result.isSuccess()) {
-                    sink.error(new IllegalStateException(result.getMessage()));
-                  }
-                });
+            .handle((result, sink) -> {
+              if (!result.isSuccess()) {
+                sink.error(new IllegalStateException(result.getMessage()));
+              }
+            });
       }
 
       @Override

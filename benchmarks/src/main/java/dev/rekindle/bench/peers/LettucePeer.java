@@ -150,11 +150,10 @@ final class LettucePeer implements Client {
       return redis
           .set(lock, token, SetArgs.Builder.nx().px(LEASE))
           .flatMap(locked -> getOrLoad(key, database))
-          .flatMap(
-              value ->
-                  redis
-                      .evalsha(unlockSha, ScriptOutputType.INTEGER, new byte[][] {lock}, token)
-                      .then(Mono.just(value)))
+          .flatMap(value ->
+              redis
+                  .evalsha(unlockSha, ScriptOutputType.INTEGER, new byte[][] {lock}, token)
+                  .then(Mono.just(value)))
           .switchIfEmpty(Mono.delay(POLL).flatMap(tick -> getOrLoadOnce(key, database)));
     }
 
@@ -163,14 +162,13 @@ final class LettucePeer implements Client {
       return redis
           .mget(keys.stream().map(this::key).toArray(byte[][]::new))
           .collectList()
-          .map(
-              values ->
-                  Store.pair(
-                      keys,
-                      i ->
-                          values.get(i).hasValue()
-                              ? Item.CODEC.decode(values.get(i).getValue())
-                              : null));
+          .map(values ->
+              Store.pair(
+                  keys,
+                  i ->
+                      values.get(i).hasValue()
+                          ? Item.CODEC.decode(values.get(i).getValue())
+                          : null));
     }
 
     @Override

@@ -22,15 +22,14 @@ final class LocalPeer implements Client {
   static Lookup readThrough(
       Function<Long, @Nullable Item> get, BiConsumer<Long, Item> put, Lookup database) {
     return key ->
-        Mono.fromSupplier(
-            () -> {
-              Item value = get.apply(key);
-              if (value == null) {
-                value = database.apply(key).blockOptional().orElseThrow();
-                put.accept(key, value);
-              }
-              return value;
-            });
+        Mono.fromSupplier(() -> {
+          Item value = get.apply(key);
+          if (value == null) {
+            value = database.apply(key).blockOptional().orElseThrow();
+            put.accept(key, value);
+          }
+          return value;
+        });
   }
 
   @Override

@@ -122,13 +122,12 @@ final class RedissonPeer implements Client {
     return new Expiring() {
       @Override
       public Mono<?> write(List<Item> items, Instant deadline) {
-        return mono(
-            () -> {
-              Map<Long, Item> entries =
-                  items.stream().collect(Collectors.toMap(Item::id, item -> item));
-              long ttl = Math.max(1, deadline.toEpochMilli() - System.currentTimeMillis());
-              return map.putAllAsync(entries, ttl, TimeUnit.MILLISECONDS);
-            });
+        return mono(() -> {
+          Map<Long, Item> entries =
+              items.stream().collect(Collectors.toMap(Item::id, item -> item));
+          long ttl = Math.max(1, deadline.toEpochMilli() - System.currentTimeMillis());
+          return map.putAllAsync(entries, ttl, TimeUnit.MILLISECONDS);
+        });
       }
 
       @Override
@@ -163,21 +162,19 @@ final class RedissonPeer implements Client {
     @Override
     public Mono<Item> getOrLoadOnce(Long key, Lookup database) {
       return mono(() -> map.getWithLeaseAsync(key, LEASE))
-          .flatMap(
-              read -> {
-                if (!read.isCacheMiss()) {
-                  return Mono.just(read.getValue());
-                }
-                if (!read.isLeaseAcquired()) {
-                  return Mono.delay(POLL).flatMap(tick -> getOrLoadOnce(key, database));
-                }
-                return database
-                    .apply(key)
-                    .flatMap(
-                        value ->
-                            mono(() -> map.putWithLeaseAsync(key, value, ttl, read.getLeaseToken()))
-                                .thenReturn(value));
-              });
+          .flatMap(read -> {
+            if (!read.isCacheMiss()) {
+              return Mono.just(read.getValue());
+            }
+            if (!read.isLeaseAcquired()) {
+              return Mono.delay(POLL).flatMap(tick -> getOrLoadOnce(key, database));
+            }
+            return database
+                .apply(key)
+                .flatMap(value ->
+                    mono(() -> map.putWithLeaseAsync(key, value, ttl, read.getLeaseToken()))
+                        .thenReturn(value));
+          });
     }
 
     @Override

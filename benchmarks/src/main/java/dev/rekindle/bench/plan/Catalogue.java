@@ -64,10 +64,8 @@ public final class Catalogue {
       }
     }
     return CELLS.stream()
-        .filter(
-            cell ->
-                selectors.isEmpty()
-                    || selectors.stream().anyMatch(selector -> matches(cell, selector)))
+        .filter(cell ->
+            selectors.isEmpty() || selectors.stream().anyMatch(selector -> matches(cell, selector)))
         .toList();
   }
 

@@ -16,21 +16,15 @@ record Comparison(Sample own, Contender rival, Sample theirs, boolean higherIsBe
     return results
         .of(cell, Contender.REKINDLE)
         .flatMap(result -> result.sample(cell.headline()))
-        .flatMap(
-            own ->
-                results.in(cell).stream()
-                    .filter(result -> rivals.test(result.contender()))
-                    .flatMap(
-                        result ->
-                            result.sample(cell.headline()).stream()
-                                .map(
-                                    theirs ->
-                                        new Comparison(
-                                            own,
-                                            result.contender(),
-                                            theirs,
-                                            cell.headline().higherIsBetter())))
-                    .min(Comparator.comparingDouble(Comparison::ratio)));
+        .flatMap(own ->
+            results.in(cell).stream()
+                .filter(result -> rivals.test(result.contender()))
+                .flatMap(result ->
+                    result.sample(cell.headline()).stream()
+                        .map(theirs ->
+                            new Comparison(
+                                own, result.contender(), theirs, cell.headline().higherIsBetter())))
+                .min(Comparator.comparingDouble(Comparison::ratio)));
   }
 
   double ratio() {

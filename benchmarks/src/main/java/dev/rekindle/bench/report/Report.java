@@ -64,19 +64,18 @@ public final class Report {
       Cell cell = Catalogue.cell(target.cell());
       compare(cell, target.must())
           .filter(must -> cells.contains(cell))
-          .ifPresent(
-              must ->
-                  table.add(
-                      List.of(
-                          cell.title(),
-                          must.own().summary(),
-                          must.rival().title(),
-                          must.theirs().summary(),
-                          Numbers.ratio(must.ratio()),
-                          Numbers.format(target.must().ratio())
-                              + "x: "
-                              + verdict(must.ratio() >= target.must().ratio()),
-                          aim(cell, target))));
+          .ifPresent(must ->
+              table.add(
+                  List.of(
+                      cell.title(),
+                      must.own().summary(),
+                      must.rival().title(),
+                      must.theirs().summary(),
+                      Numbers.ratio(must.ratio()),
+                      Numbers.format(target.must().ratio())
+                          + "x: "
+                          + verdict(must.ratio() >= target.must().ratio()),
+                      aim(cell, target))));
     }
     return table.under("Targets");
   }
@@ -86,10 +85,9 @@ public final class Report {
     boolean sameRivals = aim.rivals() == target.must().rivals();
     String outcome =
         compare(cell, aim)
-            .map(
-                reached ->
-                    (reached.ratio() >= aim.ratio() ? "met" : "not met")
-                        + (sameRivals ? "" : " (" + Numbers.ratio(reached.ratio()) + ")"))
+            .map(reached ->
+                (reached.ratio() >= aim.ratio() ? "met" : "not met")
+                    + (sameRivals ? "" : " (" + Numbers.ratio(reached.ratio()) + ")"))
             .orElse("not run");
     return Numbers.format(aim.ratio())
         + "x"
@@ -110,16 +108,15 @@ public final class Report {
           .of(cell, Contender.REKINDLE)
           .filter(result -> cells.contains(cell))
           .flatMap(result -> result.sample(bound.metric()))
-          .ifPresent(
-              sample ->
-                  table.add(
-                      List.of(
-                          code(cell),
-                          bound.metric().title(),
-                          sample.summary(),
-                          Numbers.format(bound.most())
-                              + ": "
-                              + verdict(sample.median() <= bound.most()))));
+          .ifPresent(sample ->
+              table.add(
+                  List.of(
+                      code(cell),
+                      bound.metric().title(),
+                      sample.summary(),
+                      Numbers.format(bound.most())
+                          + ": "
+                          + verdict(sample.median() <= bound.most()))));
     }
     return table.under("Bounds");
   }
@@ -158,12 +155,11 @@ public final class Report {
               Stream.concat(
                   Stream.of(ratio),
                   contenders.stream()
-                      .map(
-                          who ->
-                              results
-                                  .of(cell, who)
-                                  .map(result -> result.summary(Metric.RATE))
-                                  .orElse("")))));
+                      .map(who ->
+                          results
+                              .of(cell, who)
+                              .map(result -> result.summary(Metric.RATE))
+                              .orElse("")))));
     }
     return table.under("Operations per second");
   }
@@ -195,19 +191,17 @@ public final class Report {
             .filter(metric -> rows.stream().anyMatch(result -> result.sample(metric).isPresent()))
             .toList();
     Table table = new Table(row("", metrics.stream().map(Metric::title)));
-    rows.forEach(
-        result ->
-            table.add(row(result.contender().title(), metrics.stream().map(result::summary))));
+    rows.forEach(result ->
+        table.add(row(result.contender().title(), metrics.stream().map(result::summary))));
     String ratio =
         Comparison.withBest(results, cell, Contender::isLibrary)
             .filter(best -> cell.section() == Section.BREADTH)
-            .map(
-                best ->
-                    "The best library's "
-                        + cell.headline().title()
-                        + " over Rekindle's: "
-                        + best.summary()
-                        + ".\n\n")
+            .map(best ->
+                "The best library's "
+                    + cell.headline().title()
+                    + " over Rekindle's: "
+                    + best.summary()
+                    + ".\n\n")
             .orElse("");
     return table.under(cell.title() + " (" + code(cell) + ")") + ratio;
   }

@@ -35,9 +35,8 @@ public final class Results {
 
   List<Result> in(Cell cell) {
     return all.stream()
-        .filter(
-            result ->
-                result.cell().equals(cell.name()) && cell.contenders().contains(result.contender()))
+        .filter(result ->
+            result.cell().equals(cell.name()) && cell.contenders().contains(result.contender()))
         .sorted(Comparator.comparing(Result::contender))
         .toList();
   }
@@ -49,15 +48,11 @@ public final class Results {
   /** Names what a complete set of results for these cells would have, and these lack. */
   public List<String> missing(List<Cell> cells) {
     return cells.stream()
-        .flatMap(
-            cell ->
-                cell.contenders().stream()
-                    .filter(
-                        contender ->
-                            of(cell, contender)
-                                .filter(result -> result.failure() == null)
-                                .isEmpty())
-                    .map(contender -> cell.name() + "/" + contender.id()))
+        .flatMap(cell ->
+            cell.contenders().stream()
+                .filter(contender ->
+                    of(cell, contender).filter(result -> result.failure() == null).isEmpty())
+                .map(contender -> cell.name() + "/" + contender.id()))
         .toList();
   }
 }

@@ -25,9 +25,8 @@ final class Table {
     }
     int[] widths =
         IntStream.range(0, rows.get(0).size())
-            .map(
-                column ->
-                    rows.stream().mapToInt(row -> row.get(column).length()).reduce(3, Math::max))
+            .map(column ->
+                rows.stream().mapToInt(row -> row.get(column).length()).reduce(3, Math::max))
             .toArray();
     List<String> lines = new ArrayList<>();
     rows.forEach(row -> lines.add(line(widths.length, i -> pad(row.get(i), widths[i], i == 0))));

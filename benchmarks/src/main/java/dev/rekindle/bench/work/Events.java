@@ -51,12 +51,11 @@ final class Events {
   /** Runs a handler until every event has been handled and settled. */
   void handleAll() throws InterruptedException {
     Mono<?> settled =
-        cache.handle(
-            id -> {
-              if (states.compareAndSet((int) id, 0, SETTLED)) {
-                unsettled.countDown();
-              }
-            });
+        cache.handle(id -> {
+          if (states.compareAndSet((int) id, 0, SETTLED)) {
+            unsettled.countDown();
+          }
+        });
     Expect.done(unsettled);
     settled.block(Expect.PATIENCE);
   }

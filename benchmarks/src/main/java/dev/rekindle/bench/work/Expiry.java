@@ -44,14 +44,13 @@ public final class Expiry {
         LongFunction<Instant> deadline = id -> first.plusMillis(id / DUE_PER_MILLI);
         Latencies lateness = new Latencies();
         AtomicInteger early = new AtomicInteger();
-        events.listen(
-            id -> {
-              long nanos = Duration.between(deadline.apply(id), Instant.now()).toNanos();
-              if (nanos < 0) {
-                early.incrementAndGet();
-              }
-              lateness.record(Math.max(0, nanos));
-            });
+        events.listen(id -> {
+          long nanos = Duration.between(deadline.apply(id), Instant.now()).toNanos();
+          if (nanos < 0) {
+            early.incrementAndGet();
+          }
+          lateness.record(Math.max(0, nanos));
+        });
         Flux.range(0, due / DUE_PER_MILLI)
             .map(group -> (long) group * DUE_PER_MILLI)
             .flatMap(id -> events.write(id, DUE_PER_MILLI, deadline.apply(id)), 64)

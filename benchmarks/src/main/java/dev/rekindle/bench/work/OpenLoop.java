@@ -33,14 +33,13 @@ final class OpenLoop {
       while (System.nanoTime() - due < 0) {
         LockSupport.parkNanos(due - System.nanoTime());
       }
-      operation.start(
-          error -> {
-            latencies.record(System.nanoTime() - due);
-            if (error != null) {
-              fault.set(error);
-            }
-            ended.release();
-          });
+      operation.start(error -> {
+        latencies.record(System.nanoTime() - due);
+        if (error != null) {
+          fault.set(error);
+        }
+        ended.release();
+      });
     } while (!over.getAsBoolean());
     Expect.that(
         ended.tryAcquire(calls, Expect.PATIENCE.toSeconds(), TimeUnit.SECONDS),

@@ -73,16 +73,14 @@ public final class Stampede {
   }
 
   private Mono<Item> load(Long id) {
-    return Mono.defer(
-        () -> {
-          loads.incrementAndGet();
-          return Mono.delay(loadTime)
-              .map(
-                  tick -> {
-                    firstLoadEnd.accumulateAndGet(System.nanoTime(), Math::min);
-                    return model.withId(id);
-                  });
-        });
+    return Mono.defer(() -> {
+      loads.incrementAndGet();
+      return Mono.delay(loadTime)
+          .map(tick -> {
+            firstLoadEnd.accumulateAndGet(System.nanoTime(), Math::min);
+            return model.withId(id);
+          });
+    });
   }
 
   private Map<Metric, Double> missOneKey() throws InterruptedException {
@@ -95,12 +93,11 @@ public final class Stampede {
     double commands = servers.commands();
     for (int i = 0; i < CALLERS; i++) {
       Operation.reading(() -> missed, instances.get(i % INSTANCES)::apply)
-          .start(
-              error -> {
-                lastServed.accumulateAndGet(System.nanoTime(), Math::max);
-                fault.compareAndSet(null, error);
-                waiting.countDown();
-              });
+          .start(error -> {
+            lastServed.accumulateAndGet(System.nanoTime(), Math::max);
+            fault.compareAndSet(null, error);
+            waiting.countDown();
+          });
     }
     Expect.done(waiting);
     Expect.noFault(fault.get());

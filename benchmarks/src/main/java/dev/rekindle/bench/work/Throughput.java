@@ -112,11 +112,10 @@ public final class Throughput {
       LongAdder loads = new LongAdder();
       Lookup database =
           key ->
-              Mono.fromSupplier(
-                  () -> {
-                    loads.increment();
-                    return model.withId(key);
-                  });
+              Mono.fromSupplier(() -> {
+                loads.increment();
+                return model.withId(key);
+              });
       Round misses =
           loop(
               stage,

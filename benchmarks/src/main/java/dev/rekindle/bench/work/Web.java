@@ -24,11 +24,10 @@ public final class Web {
       Lookup cache =
           stage.contender() == Contender.NONE ? data::find : data.storedIn(stage.store())::hit;
       Mono<Item> one =
-          Mono.defer(
-              () -> {
-                long key = data.anyKey();
-                return cache.apply(key).filter(item -> item.id() == key).single();
-              });
+          Mono.defer(() -> {
+            long key = data.anyKey();
+            return cache.apply(key).filter(item -> item.id() == key).single();
+          });
       Mono<?> body =
           lookups == 1 ? one : Flux.range(0, lookups).flatMapSequential(i -> one).collectList();
       var route =

@@ -25,11 +25,10 @@ class CatalogueTest {
   @Test
   void everyTargetHasItsRivalsInItsCell() {
     assertThat(Target.ALL)
-        .allSatisfy(
-            target ->
-                assertThat(Catalogue.cell(target.cell()).contenders())
-                    .anyMatch(target.must().rivals())
-                    .anyMatch(target.aim().rivals()));
+        .allSatisfy(target ->
+            assertThat(Catalogue.cell(target.cell()).contenders())
+                .anyMatch(target.must().rivals())
+                .anyMatch(target.aim().rivals()));
   }
 
   @Test

@@ -64,13 +64,12 @@ class LoopsTest {
         Operation.reading(
             ITEM::id,
             key ->
-                Mono.fromCallable(
-                    () -> {
-                      if (calls.incrementAndGet() == 1) {
-                        Thread.sleep(50);
-                      }
-                      return ITEM;
-                    }));
+                Mono.fromCallable(() -> {
+                  if (calls.incrementAndGet() == 1) {
+                    Thread.sleep(50);
+                  }
+                  return ITEM;
+                }));
 
     Latencies latencies = OpenLoop.runUntil(read, 1_000, () -> calls.get() == 10);
     assertThat(latencies.countFrom(Duration.ofMillis(40))).isEqualTo(10);

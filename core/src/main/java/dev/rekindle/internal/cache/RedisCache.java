@@ -101,15 +101,13 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
   public Mono<Void> putAll(Map<? extends K, ? extends V> entries) {
     requireNonNull(entries, "entries");
     return emitted(
-        writes.all(
-            () ->
-                entries.entrySet().stream()
-                    .map(
-                        entry ->
-                            Write.put(
-                                encoding.key(entry.getKey()),
-                                encoding.draft(entry.getKey(), entry.getValue())))
-                    .toList()));
+        writes.all(() ->
+            entries.entrySet().stream()
+                .map(entry ->
+                    Write.put(
+                        encoding.key(entry.getKey()),
+                        encoding.draft(entry.getKey(), entry.getValue())))
+                .toList()));
   }
 
   @Override

@@ -107,10 +107,9 @@ public final class JsonCodec<V> implements Codec<V> {
                   .flatMap(Arrays::stream)
                   .flatMap(element -> Arrays.stream(element.getAnnotations()))
                   .map(annotation -> annotation.annotationType().getName())
-                  .noneMatch(
-                      name ->
-                          name.contains(".jackson.")
-                              && !name.matches(".*Json(SubTypes|TypeInfo|TypeName)"));
+                  .noneMatch(name ->
+                      name.contains(".jackson.")
+                          && !name.matches(".*Json(SubTypes|TypeInfo|TypeName)"));
       return plainRecord ? Boolean.TRUE : super.hasRequiredMarker(config, member);
     }
   }

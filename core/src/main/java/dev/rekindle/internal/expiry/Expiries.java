@@ -90,15 +90,13 @@ public final class Expiries<K, V> {
 
   Mono<Void> park(Event.Receipt receipt, String reason) {
     return held.park(receipt, reason)
-        .doOnSuccess(
-            done ->
-                parkings.occurred(
-                    times ->
-                        LOG.warn(
-                            "Cache \"{}\" parked {} expiry event(s) as dead letters, the last for: {}",
-                            cacheName,
-                            times,
-                            reason)));
+        .doOnSuccess(done ->
+            parkings.occurred(times ->
+                LOG.warn(
+                    "Cache \"{}\" parked {} expiry event(s) as dead letters, the last for: {}",
+                    cacheName,
+                    times,
+                    reason)));
   }
 
   private <T> Mono<T> emitted(Mono<T> result) {
@@ -123,11 +121,10 @@ public final class Expiries<K, V> {
       Disposable untilClosed =
           sweeps.closing.subscribe(null, null, () -> loop.execute(() -> end(sink::complete)));
       sink.onRequest(count -> loop.execute(() -> sweep.request(count)));
-      sink.onDispose(
-          () -> {
-            untilClosed.dispose();
-            loop.execute(() -> end(() -> {}));
-          });
+      sink.onDispose(() -> {
+        untilClosed.dispose();
+        loop.execute(() -> end(() -> {}));
+      });
     }
 
     private void end(Runnable signal) {

@@ -65,13 +65,11 @@ final class HeldEvents {
   }
 
   private Mono<Void> settle(Event.Receipt receipt, Consumer<Completion> action) {
-    return Mono.create(
-        sink ->
-            loop.execute(
-                () -> {
-                  held.remove(receipt);
-                  action.accept(Completion.of(outcome -> sink.success(), sink::error));
-                }));
+    return Mono.create(sink ->
+        loop.execute(() -> {
+          held.remove(receipt);
+          action.accept(Completion.of(outcome -> sink.success(), sink::error));
+        }));
   }
 
   void releaseAll() {

@@ -63,19 +63,17 @@ public final class Sweeps {
 
               @Override
               public void failed(RedisSetupException failure) {
-                warnings.occurred(
-                    times ->
-                        LOG.warn(
-                            "Tiers cannot be swept, so native TTLs will free their entries: {}",
-                            failure.getMessage()));
+                warnings.occurred(times ->
+                    LOG.warn(
+                        "Tiers cannot be swept, so native TTLs will free their entries: {}",
+                        failure.getMessage()));
               }
             });
     Loop loop = router.loop();
-    loop.execute(
-        () -> {
-          sweep.start(ticks);
-          sweep.request(Long.MAX_VALUE);
-        });
+    loop.execute(() -> {
+      sweep.start(ticks);
+      sweep.request(Long.MAX_VALUE);
+    });
     closing.subscribe(null, null, () -> loop.execute(sweep::stop));
   }
 }

@@ -85,12 +85,11 @@ final class Worker<K, V> {
   }
 
   private void logRefusal(Throwable failure) {
-    refusals.occurred(
-        times ->
-            LOG.error(
-                "Expiries of cache \"{}\" cannot be handled until this is fixed: {}",
-                expiries.cacheName,
-                failure.getMessage()));
+    refusals.occurred(times ->
+        LOG.error(
+            "Expiries of cache \"{}\" cannot be handled until this is fixed: {}",
+            expiries.cacheName,
+            failure.getMessage()));
   }
 
   private Mono<Void> handle(Expiries<K, V>.Delivered event) {
@@ -171,14 +170,13 @@ final class Worker<K, V> {
 
   private Mono<Void> afterFailure(Event.Receipt receipt, Throwable error) {
     boolean last = receipt.attempt() >= options.maxAttempts();
-    warnings.occurred(
-        times ->
-            LOG.warn(
-                "An expiry handler of cache \"{}\" failed {} time(s), last at attempt {}",
-                expiries.cacheName,
-                times,
-                receipt.attempt(),
-                new Redacted(error)));
+    warnings.occurred(times ->
+        LOG.warn(
+            "An expiry handler of cache \"{}\" failed {} time(s), last at attempt {}",
+            expiries.cacheName,
+            times,
+            receipt.attempt(),
+            new Redacted(error)));
     return last
         ? expiries.park(receipt, error.getClass().getName())
         : held.retryAfter(receipt, backoff.after(receipt.attempt()));

@@ -33,11 +33,10 @@ final class BulkLoad<K, V> extends Invocation<Map<K, V>> {
 
   /** Returns the key's share of the result. It must be subscribed to at once. */
   Mono<V> add(K key) {
-    return Mono.create(
-        place -> {
-          places.computeIfAbsent(key, unused -> new ArrayList<>(1)).add(place);
-          place.onCancel(() -> leave(key, place));
-        });
+    return Mono.create(place -> {
+      places.computeIfAbsent(key, unused -> new ArrayList<>(1)).add(place);
+      place.onCancel(() -> leave(key, place));
+    });
   }
 
   private void leave(K key, MonoSink<V> place) {

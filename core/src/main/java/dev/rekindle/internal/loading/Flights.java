@@ -188,13 +188,12 @@ final class Flights<K, V> implements Keyspace.Observer {
   /** Reports a failure that no caller hears of. Outages are logged elsewhere. */
   void unheard(Throwable error) {
     if (!(error instanceof RedisUnavailableException || error instanceof Declined)) {
-      warnings.occurred(
-          times ->
-              LOG.warn(
-                  "{} background refresh(es) of cache \"{}\" failed",
-                  times,
-                  cacheName,
-                  error instanceof RekindleException ? error : new Redacted(error)));
+      warnings.occurred(times ->
+          LOG.warn(
+              "{} background refresh(es) of cache \"{}\" failed",
+              times,
+              cacheName,
+              error instanceof RekindleException ? error : new Redacted(error)));
     }
   }
 

@@ -105,12 +105,10 @@ final class KeepWarm<K, V> {
           Mono.defer(
               () -> lookups.loads.run(Set.of(key), Context.empty(), () -> loader.apply(key)));
       Mono<Void> refresh =
-          Mono.create(
-              ended ->
-                  lookups.loop.execute(
-                      () ->
-                          lookups.flights.refresh(
-                              key, id, entry, value, load, Context.empty(), ended::success)));
+          Mono.create(ended ->
+              lookups.loop.execute(() ->
+                  lookups.flights.refresh(
+                      key, id, entry, value, load, Context.empty(), ended::success)));
       // A load that was empty, or a lease that was refused, leaves no back-off in Redis.
       Mono<Long> backOff = attempts > 0 ? sleep(Backoff.REFRESH.after(attempts)) : Mono.empty();
       attempts++;

@@ -68,20 +68,14 @@ final class Loads {
 
   <T> Mono<T> run(Set<?> keys, ContextView context, Supplier<? extends Mono<? extends T>> loader) {
     Mono<T> load =
-        Mono.defer(
-            () -> {
-              long start = System.nanoTime();
-              return Mono.<T>defer(
-                      () ->
-                          requireNonNull(
-                              loader.get(), "the loader returned null instead of a Mono"))
-                  .doOnSuccess(value -> count(counters.loads, start))
-                  .doOnError(
-                      error ->
-                          count(
-                              error instanceof Declined ? counters.loads : counters.loadFailures,
-                              start));
-            });
+        Mono.defer(() -> {
+          long start = System.nanoTime();
+          return Mono.<T>defer(
+                  () -> requireNonNull(loader.get(), "the loader returned null instead of a Mono"))
+              .doOnSuccess(value -> count(counters.loads, start))
+              .doOnError(error ->
+                  count(error instanceof Declined ? counters.loads : counters.loadFailures, start));
+        });
     for (int i = interceptors.size() - 1; i >= 0; i--) {
       load = interceptors.get(i).around(cacheName, load);
     }

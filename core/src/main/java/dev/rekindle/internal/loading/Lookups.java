@@ -98,20 +98,18 @@ public final class Lookups<K, V> {
     if (near == null) {
       return remote(key, loader);
     }
-    return Mono.defer(
-        () -> {
-          NearCache.Held<V> held = nearHit(key, loader != null);
-          return held == null ? remote(key, loader) : Mono.justOrEmpty(held.value());
-        });
+    return Mono.defer(() -> {
+      NearCache.Held<V> held = nearHit(key, loader != null);
+      return held == null ? remote(key, loader) : Mono.justOrEmpty(held.value());
+    });
   }
 
   private Mono<V> remote(K key, @Nullable Function<? super K, ? extends Mono<? extends V>> loader) {
-    return Mono.create(
-        sink -> {
-          SingleCall<K, V> call = new SingleCall<>(this, key, encoding.key(key), loader, sink);
-          admission.enter(1);
-          loop.execute(call);
-        });
+    return Mono.create(sink -> {
+      SingleCall<K, V> call = new SingleCall<>(this, key, encoding.key(key), loader, sink);
+      admission.enter(1);
+      loop.execute(call);
+    });
   }
 
   public Mono<Map<K, V>> getAll(
@@ -252,27 +250,25 @@ public final class Lookups<K, V> {
   /** Reads a key by itself, past the near cache. */
   Mono<Reader.Found> fetch(Key key) {
     return admission.guard(
-        Mono.defer(
-            () -> {
-              RuntimeException suspicion = suspicion(key);
-              return suspicion == null ? plainReader.fetch(key) : Mono.error(suspicion);
-            }));
+        Mono.defer(() -> {
+          RuntimeException suspicion = suspicion(key);
+          return suspicion == null ? plainReader.fetch(key) : Mono.error(suspicion);
+        }));
   }
 
   public Mono<Duration> remainingTtl(K key) {
     return Mono.defer(() -> fetch(encoding.key(key)))
-        .mapNotNull(
-            found -> {
-              Entry entry = found.entry();
-              if (entry == null || entry.kind() != Entry.Kind.VALUE) {
-                return null;
-              }
-              long left = entry.deadline() - found.session().now();
-              if (entry.lifetime() == Lifetimes.FOREVER) {
-                return ChronoUnit.FOREVER.getDuration();
-              }
-              return left > 0 ? Duration.ofMillis(left) : null;
-            });
+        .mapNotNull(found -> {
+          Entry entry = found.entry();
+          if (entry == null || entry.kind() != Entry.Kind.VALUE) {
+            return null;
+          }
+          long left = entry.deadline() - found.session().now();
+          if (entry.lifetime() == Lifetimes.FOREVER) {
+            return ChronoUnit.FOREVER.getDuration();
+          }
+          return left > 0 ? Duration.ofMillis(left) : null;
+        });
   }
 
   public Disposable keepWarm(

@@ -106,15 +106,13 @@ final class Reads<K, V> implements Keyspace.Observer {
     /** The read stays outstanding meanwhile, so that a push still spoils it. */
     private void decodeAside(Entry entry, Session session) {
       bytesAside += entry.payload().length;
-      lookups.errands.runAside(
-          () -> {
-            V value = lookups.valueOf(entry);
-            lookups.loop.execute(
-                () -> {
-                  bytesAside -= entry.payload().length;
-                  answer(entry, value, session, session.now());
-                });
-          });
+      lookups.errands.runAside(() -> {
+        V value = lookups.valueOf(entry);
+        lookups.loop.execute(() -> {
+          bytesAside -= entry.payload().length;
+          answer(entry, value, session, session.now());
+        });
+      });
     }
 
     private void answer(@Nullable Entry entry, @Nullable V value, Session session, long now) {

@@ -100,12 +100,11 @@ public final class DueSet {
             partition,
             floor == 0,
             session -> Command.of("ZRANGE", redisKey, "0", "0", "WITHSCORES"))
-        .map(
-            answer ->
-                new Peek(
-                    answer.reply().size() < 2 ? Long.MAX_VALUE : answer.reply().number(1),
-                    floor == 0 && answer.session().isTracking(),
-                    answer.session()));
+        .map(answer ->
+            new Peek(
+                answer.reply().size() < 2 ? Long.MAX_VALUE : answer.reply().number(1),
+                floor == 0 && answer.session().isTracking(),
+                answer.session()));
   }
 
   /** Lists the members that may be due, earliest first. */
@@ -153,31 +152,31 @@ public final class DueSet {
                 .add(largest > 0 && largest < SMALL_VALUE ? KEYS_PER_SAMPLE : 1)
                 .reading(Entry::read))
         .doOnError(perhapsTooLarge -> largest = 0)
-        .map(
-            reply -> {
-              int examined = reply.size() - 1;
-              int[] taken =
-                  IntStream.range(0, examined).filter(i -> reply.get(i) instanceof Entry).toArray();
-              Claim claim = new Claim(store, partition, token, taken.length);
-              List<Event> events = new ArrayList<>(taken.length);
-              for (int i : taken) {
-                Entry entry = (Entry) requireNonNull(reply.get(i));
-                largest = Math.max(largest, entry.payload.length);
-                events.add(new Event(keys.get(i), entry, claim, events.size()));
-              }
-              return new Claimed(events, examined, reply.number(examined));
-            });
+        .map(reply -> {
+          int examined = reply.size() - 1;
+          int[] taken =
+              IntStream.range(0, examined).filter(i -> reply.get(i) instanceof Entry).toArray();
+          Claim claim = new Claim(store, partition, token, taken.length);
+          List<Event> events = new ArrayList<>(taken.length);
+          for (int i : taken) {
+            Entry entry = (Entry) requireNonNull(reply.get(i));
+            largest = Math.max(largest, entry.payload.length);
+            events.add(new Event(keys.get(i), entry, claim, events.size()));
+          }
+          return new Claimed(events, examined, reply.number(examined));
+        });
   }
 
   private Mono<Claimed> claimEvents(List<byte[]> ids, long visibilityMillis) {
-    return call(session -> {
-          Command command =
-              store
-                  .script(Scripts.REDELIVER, partition, new byte[ids.size()], session)
-                  .add(visibilityMillis);
-          ids.forEach(command::add);
-          return command;
-        })
+    return call(
+            session -> {
+              Command command =
+                  store
+                      .script(Scripts.REDELIVER, partition, new byte[ids.size()], session)
+                      .add(visibilityMillis);
+              ids.forEach(command::add);
+              return command;
+            })
         .map(reply -> new Claimed(Event.readAll(reply), (int) reply.number(1), reply.number(0)));
   }
 

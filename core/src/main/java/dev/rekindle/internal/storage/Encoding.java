@@ -89,13 +89,9 @@ public final class Encoding<K, V> {
           return value;
         }
       } catch (Throwable e) {
-        warnings.occurred(
-            times ->
-                LOG.warn(
-                    "Cache \"{}\" could not decode {} stored value(s): {}",
-                    name,
-                    times,
-                    describe(e)));
+        warnings.occurred(times ->
+            LOG.warn(
+                "Cache \"{}\" could not decode {} stored value(s): {}", name, times, describe(e)));
       }
     }
     counters.unreadable.increment();

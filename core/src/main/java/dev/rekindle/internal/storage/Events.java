@@ -105,12 +105,11 @@ public final class Events {
     return store
         .router
         .partitions()
-        .flatMap(
-            partition ->
-                store.router.call(
-                    partition,
-                    false,
-                    session -> store.script(Scripts.BACKLOG, partition, Draft.NOTHING, session)))
+        .flatMap(partition ->
+            store.router.call(
+                partition,
+                false,
+                session -> store.script(Scripts.BACKLOG, partition, Draft.NOTHING, session)))
         .map(Router.Answer::reply)
         .reduce(
             new ExpiryStats(0, 0, 0, Duration.ZERO),

@@ -54,11 +54,10 @@ public final class Reindexer {
 
   private Mono<ReindexProgress> reindex(List<Key> page) {
     return Flux.fromIterable(page)
-        .flatMap(
-            key ->
-                Completion.toMono(
-                    loop,
-                    done -> batcher.submit(new ScriptBatcher.Item(key, 'I', Draft.NOTHING, done))))
+        .flatMap(key ->
+            Completion.toMono(
+                loop,
+                done -> batcher.submit(new ScriptBatcher.Item(key, 'I', Draft.NOTHING, done))))
         .map(outcome -> new ReindexProgress(1, outcome.code() % 2, outcome.code() / 2))
         .reduce(NOTHING_YET, Reindexer::sum);
   }

@@ -65,24 +65,22 @@ public final class Scanner {
         .filter(partition -> store.tagged)
         .concatMap(
             partition ->
-                pages(
-                    (cursor, previous) ->
-                        router.call(
-                            partition,
-                            false,
-                            session ->
-                                Command.of(
-                                    "ZSCAN",
-                                    store.keyspace.ownKey(partition, Store.TAGS),
-                                    cursor,
-                                    "MATCH",
-                                    "e*",
-                                    "COUNT",
-                                    PAGE))),
+                pages((cursor, previous) ->
+                    router.call(
+                        partition,
+                        false,
+                        session ->
+                            Command.of(
+                                "ZSCAN",
+                                store.keyspace.ownKey(partition, Store.TAGS),
+                                cursor,
+                                "MATCH",
+                                "e*",
+                                "COUNT",
+                                PAGE))),
             0)
-        .map(
-            page ->
-                members(page).map(TagIndex::keyOfExpiryMember).filter(Objects::nonNull).toList());
+        .map(page ->
+            members(page).map(TagIndex::keyOfExpiryMember).filter(Objects::nonNull).toList());
   }
 
   private static Stream<byte[]> members(Reply page) {
@@ -94,27 +92,25 @@ public final class Scanner {
         .primaries()
         .concatMap(
             node ->
-                pages(
-                    (cursor, previous) ->
-                        router.call(
-                            node,
-                            false,
-                            session -> {
-                              if (previous != null && !previous.equals(session)) {
-                                throw new RedisUnavailableException(
-                                    "The connection to Redis was lost during a scan", null);
-                              }
-                              return Command.of("SCAN", cursor, "MATCH", pattern, "COUNT", PAGE);
-                            })),
+                pages((cursor, previous) ->
+                    router.call(
+                        node,
+                        false,
+                        session -> {
+                          if (previous != null && !previous.equals(session)) {
+                            throw new RedisUnavailableException(
+                                "The connection to Redis was lost during a scan", null);
+                          }
+                          return Command.of("SCAN", cursor, "MATCH", pattern, "COUNT", PAGE);
+                        })),
             0)
         .map(page -> IntStream.range(1, page.size()).mapToObj(page::bytes).toList());
   }
 
   private Flux<Listed> membersOf(int partition, String set) {
-    return pages(
-            (cursor, previous) ->
-                router.call(
-                    partition, false, session -> Command.of("ZSCAN", set, cursor, "COUNT", PAGE)))
+    return pages((cursor, previous) ->
+            router.call(
+                partition, false, session -> Command.of("ZSCAN", set, cursor, "COUNT", PAGE)))
         .map(page -> new Listed(partition, set, members(page).map(Key::new).toList()));
   }
 

@@ -29,11 +29,10 @@ public final class TagAudit {
     return store
         .router
         .partitions()
-        .flatMap(
-            partition ->
-                index
-                    .step(partition, 'U', Draft.NOTHING)
-                    .map(name -> index.step(partition, 'V', name.bytes(0))))
+        .flatMap(partition ->
+            index
+                .step(partition, 'U', Draft.NOTHING)
+                .map(name -> index.step(partition, 'V', name.bytes(0))))
         .collectList()
         .flatMap(marks -> check.then(Mono.when(marks)));
   }
@@ -71,10 +70,9 @@ public final class TagAudit {
                 .router
                 .call(node, false, session -> Command.of("TIME"))
                 .filter(time -> time.session().mayEvict())
-                .map(
-                    time ->
-                        new Evictions(
-                            time.session(), time.reply().text(0) + "." + time.reply().text(1))))
+                .map(time ->
+                    new Evictions(
+                        time.session(), time.reply().text(0) + "." + time.reply().text(1))))
         .filter(evictions -> evictions.session.mayEvict() || !evictions.count.equals("0"));
   }
 }

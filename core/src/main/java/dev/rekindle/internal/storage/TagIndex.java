@@ -88,12 +88,11 @@ public final class TagIndex {
 
   private Mono<Page> firstPage(int partition, byte[] tag) {
     return step(partition, 'F', tag)
-        .map(
-            reply -> {
-              int count = reply.size() - 1;
-              return page(
-                  reply, tag, count, FIRST_PAGE, store.tiers.isEmpty() && reply.number(count) == 1);
-            });
+        .map(reply -> {
+          int count = reply.size() - 1;
+          return page(
+              reply, tag, count, FIRST_PAGE, store.tiers.isEmpty() && reply.number(count) == 1);
+        });
   }
 
   /** Needs no script, which would copy every member twice more. */

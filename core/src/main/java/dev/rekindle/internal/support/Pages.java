@@ -17,19 +17,18 @@ public final class Pages {
    * @param next the page after the given one, or null at the end
    */
   public static <T> Flux<T> from(Mono<T> first, Function<T, @Nullable Mono<T>> next) {
-    return Flux.defer(
-        () -> {
-          AtomicReference<@Nullable Mono<T>> coming = new AtomicReference<>(first);
-          return Flux.<Mono<T>>generate(
-                  sink -> {
-                    Mono<T> page = coming.get();
-                    if (page == null) {
-                      sink.complete();
-                    } else {
-                      sink.next(page);
-                    }
-                  })
-              .concatMap(page -> page.doOnNext(fetched -> coming.set(next.apply(fetched))), 0);
-        });
+    return Flux.defer(() -> {
+      AtomicReference<@Nullable Mono<T>> coming = new AtomicReference<>(first);
+      return Flux.<Mono<T>>generate(
+              sink -> {
+                Mono<T> page = coming.get();
+                if (page == null) {
+                  sink.complete();
+                } else {
+                  sink.next(page);
+                }
+              })
+          .concatMap(page -> page.doOnNext(fetched -> coming.set(next.apply(fetched))), 0);
+    });
   }
 }

@@ -86,24 +86,21 @@ final class Connector {
     return Mono.defer(() -> uri(target, dataNode))
         .subscribeOn(threads.blocking)
         .publishOn(threads.blocking)
-        .flatMap(
-            uri -> {
-              if (uri.isSsl()) {
-                ssl.prepare();
-              }
-              return Mono.fromCompletionStage(client.connectAsync(ByteArrayCodec.INSTANCE, uri));
-            })
+        .flatMap(uri -> {
+          if (uri.isSsl()) {
+            ssl.prepare();
+          }
+          return Mono.fromCompletionStage(client.connectAsync(ByteArrayCodec.INSTANCE, uri));
+        })
         .retryWhen(
             Retry.max(2)
                 .filter(Connector::hidesItsCause)
                 .onRetryExhaustedThrow((retry, last) -> last.failure()))
-        .flatMap(
-            connection -> {
-              Link link = new Link(connection, address, loop, commandTimeoutMillis);
-              return Mono.defer(() -> handshake.apply(link))
-                  .doOnError(
-                      e -> loop.execute(() -> link.close(Failures.ofConnection(address, e))));
-            })
+        .flatMap(connection -> {
+          Link link = new Link(connection, address, loop, commandTimeoutMillis);
+          return Mono.defer(() -> handshake.apply(link))
+              .doOnError(e -> loop.execute(() -> link.close(Failures.ofConnection(address, e))));
+        })
         .onErrorMap(e -> Failures.ofConnection(address, e));
   }
 

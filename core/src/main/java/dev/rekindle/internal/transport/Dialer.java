@@ -45,16 +45,15 @@ final class Dialer<T> {
       attempt.subscribe(
           connection -> loop.turn(() -> connected(connection)),
           error ->
-              loop.turn(
-                  () -> {
-                    // A set-up mistake explains more than a node that is merely down.
-                    failures.add(
-                        error instanceof RedisSetupException ? 0 : failures.size(),
-                        (RuntimeException) error);
-                    if (nextRound != null && failures.size() == attempts.size()) {
-                      onRoundFailed.accept(failures.get(0));
-                    }
-                  }));
+              loop.turn(() -> {
+                // A set-up mistake explains more than a node that is merely down.
+                failures.add(
+                    error instanceof RedisSetupException ? 0 : failures.size(),
+                    (RuntimeException) error);
+                if (nextRound != null && failures.size() == attempts.size()) {
+                  onRoundFailed.accept(failures.get(0));
+                }
+              }));
     }
   }
 

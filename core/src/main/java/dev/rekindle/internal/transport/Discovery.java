@@ -96,40 +96,38 @@ final class Discovery {
 
   private static Mono<Informant> identify(Link link, RedisURI uri) {
     return Hello.ask(link)
-        .flatMap(
-            hello -> {
-              if (hello.mode().equals("cluster")) {
-                return informant(
-                    link,
-                    link.call(Command.of("CLUSTER", "NODES"))
-                        .map(nodes -> Topology.ofCluster(uri, nodes.text(0))));
-              }
-              if (hello.mode().equals("sentinel")) {
-                throw new RedisSetupException(
-                    link.address
-                        + " is a Sentinel: use redis-sentinel://"
-                        + link.address
-                        + "#<primary's name>",
-                    null);
-              }
-              hello.requirePrimary(link);
-              return Mono.just(new Informant(link, Topology.single(uri), null));
-            });
+        .flatMap(hello -> {
+          if (hello.mode().equals("cluster")) {
+            return informant(
+                link,
+                link.call(Command.of("CLUSTER", "NODES"))
+                    .map(nodes -> Topology.ofCluster(uri, nodes.text(0))));
+          }
+          if (hello.mode().equals("sentinel")) {
+            throw new RedisSetupException(
+                link.address
+                    + " is a Sentinel: use redis-sentinel://"
+                    + link.address
+                    + "#<primary's name>",
+                null);
+          }
+          hello.requirePrimary(link);
+          return Mono.just(new Informant(link, Topology.single(uri), null));
+        });
   }
 
   private static Mono<Topology> askSentinel(Link link, RedisURI seed) {
     String name = seed.getSentinelMasterId();
     return link.call(Command.of("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name))
-        .map(
-            address -> {
-              if (address.size() < 2) {
-                throw new RedisSetupException(
-                    "The Sentinel at " + link.address + " knows no primary named \"" + name + "\"",
-                    null);
-              }
-              return Topology.single(
-                  Connector.sibling(seed, address.text(0), Integer.parseInt(address.text(1))));
-            });
+        .map(address -> {
+          if (address.size() < 2) {
+            throw new RedisSetupException(
+                "The Sentinel at " + link.address + " knows no primary named \"" + name + "\"",
+                null);
+          }
+          return Topology.single(
+              Connector.sibling(seed, address.text(0), Integer.parseInt(address.text(1))));
+        });
   }
 
   private static Mono<Informant> informant(Link link, Mono<Topology> query) {

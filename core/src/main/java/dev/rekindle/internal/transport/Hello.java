@@ -11,15 +11,13 @@ record Hello(String mode, boolean primary, String version) {
 
   static Mono<Hello> ask(Link link) {
     return link.call(Command.of("HELLO", "3"))
-        .map(
-            reply -> {
-              String version = reply.field("version");
-              if (version.matches("([0-5]|6\\.[01])\\..*")) {
-                throw Failures.tooOld("found " + version);
-              }
-              return new Hello(
-                  reply.field("mode"), !reply.field("role").equals("replica"), version);
-            });
+        .map(reply -> {
+          String version = reply.field("version");
+          if (version.matches("([0-5]|6\\.[01])\\..*")) {
+            throw Failures.tooOld("found " + version);
+          }
+          return new Hello(reply.field("mode"), !reply.field("role").equals("replica"), version);
+        });
   }
 
   void requirePrimary(Link link) {

@@ -84,20 +84,18 @@ final class Link {
   }
 
   void onInvalidation(Invalidations listener) {
-    connection.addListener(
-        (PushMessage push) -> {
-          if (push.getType().equals("invalidate")) {
-            Object keys = push.getContent(Reply::copy).get(1);
-            loop.turn(
-                () -> {
-                  if (keys instanceof List<?> list) {
-                    list.forEach(key -> listener.changed((byte[]) key));
-                  } else {
-                    listener.reset();
-                  }
-                });
+    connection.addListener((PushMessage push) -> {
+      if (push.getType().equals("invalidate")) {
+        Object keys = push.getContent(Reply::copy).get(1);
+        loop.turn(() -> {
+          if (keys instanceof List<?> list) {
+            list.forEach(key -> listener.changed((byte[]) key));
+          } else {
+            listener.reset();
           }
         });
+      }
+    });
   }
 
   void send(Command command, Callback callback) {
@@ -142,28 +140,26 @@ final class Link {
 
   /** Sends a command when subscribed to, from any thread. */
   Mono<Reply> call(Command command) {
-    return Mono.create(
-        sink ->
-            loop.execute(
-                () ->
-                    send(
-                        command,
-                        new Callback() {
-                          @Override
-                          public void replied(Reply reply) {
-                            sink.success(reply);
-                          }
+    return Mono.create(sink ->
+        loop.execute(() ->
+            send(
+                command,
+                new Callback() {
+                  @Override
+                  public void replied(Reply reply) {
+                    sink.success(reply);
+                  }
 
-                          @Override
-                          public void refused(String error) {
-                            sink.error(Failures.ofReply(error));
-                          }
+                  @Override
+                  public void refused(String error) {
+                    sink.error(Failures.ofReply(error));
+                  }
 
-                          @Override
-                          public void failed(RuntimeException failure) {
-                            sink.error(failure);
-                          }
-                        })));
+                  @Override
+                  public void failed(RuntimeException failure) {
+                    sink.error(failure);
+                  }
+                })));
   }
 
   /** Makes the script's next use send its source. */

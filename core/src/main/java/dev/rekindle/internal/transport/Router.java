@@ -67,18 +67,17 @@ public final class Router {
   public void start() {
     long millis = connector.connectTimeoutMillis;
     loop()
-        .execute(
-            () -> {
-              patience =
-                  loop()
-                      .after(
-                          millis,
-                          () ->
-                              undiscovered(
-                                  new RedisUnavailableException(
-                                      "Redis was not connected within " + millis + " ms", null)));
-              discovery.start();
-            });
+        .execute(() -> {
+          patience =
+              loop()
+                  .after(
+                      millis,
+                      () ->
+                          undiscovered(
+                              new RedisUnavailableException(
+                                  "Redis was not connected within " + millis + " ms", null)));
+          discovery.start();
+        });
   }
 
   private void discovered(Topology topology) {
@@ -132,17 +131,15 @@ public final class Router {
   }
 
   private <T> Mono<T> routed(Consumer<MonoSink<T>> action) {
-    return Mono.create(
-        sink ->
-            loop()
-                .execute(
-                    () -> {
-                      if (shutDown) {
-                        sink.error(Failures.closed());
-                      } else {
-                        whenRouted(() -> action.accept(sink), sink::error);
-                      }
-                    }));
+    return Mono.create(sink ->
+        loop()
+            .execute(() -> {
+              if (shutDown) {
+                sink.error(Failures.closed());
+              } else {
+                whenRouted(() -> action.accept(sink), sink::error);
+              }
+            }));
   }
 
   /** Emits each partition's number. */
@@ -174,10 +171,9 @@ public final class Router {
 
   /** Sends one command without keys to a node. */
   public Mono<Answer> call(Node node, boolean tracked, Function<Session, Command> command) {
-    return routed(
-        sink ->
-            new Delivery(this, Delivery.NO_PARTITION, new Single(command, tracked, true, sink))
-                .to(node, false));
+    return routed(sink ->
+        new Delivery(this, Delivery.NO_PARTITION, new Single(command, tracked, true, sink))
+            .to(node, false));
   }
 
   /** Completes once every partition's primary has answered. */
@@ -194,9 +190,8 @@ public final class Router {
 
   /** Lets requests under way finish, for up to the command timeout, then stops everything. */
   public Mono<Void> close() {
-    return Mono.<Void>create(
-            sink ->
-                loop().execute(() -> drain(Loop.millis() + connector.commandTimeoutMillis, sink)))
+    return Mono.<Void>create(sink ->
+            loop().execute(() -> drain(Loop.millis() + connector.commandTimeoutMillis, sink)))
         .then(connector.shutDown());
   }
 

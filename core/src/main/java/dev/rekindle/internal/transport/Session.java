@@ -87,34 +87,29 @@ public final class Session {
   }
 
   private Mono<Void> beat() {
-    return Mono.defer(
-        () -> {
-          long sent = System.nanoTime();
-          return Hello.ask(tracked)
-              .doOnNext(
-                  hello -> {
-                    hello.requirePrimary(tracked);
-                    redis6 = hello.version().startsWith("6.");
-                  })
-              .then(sampleClock())
-              .then(Mono.fromRunnable(() -> trustedUntil = sent + TRUST_NANOS));
-        });
+    return Mono.defer(() -> {
+      long sent = System.nanoTime();
+      return Hello.ask(tracked)
+          .doOnNext(hello -> {
+            hello.requirePrimary(tracked);
+            redis6 = hello.version().startsWith("6.");
+          })
+          .then(sampleClock())
+          .then(Mono.fromRunnable(() -> trustedUntil = sent + TRUST_NANOS));
+    });
   }
 
   private Mono<Reply> sampleClock() {
-    return Mono.defer(
-        () -> {
-          long sent = System.nanoTime();
-          return tracked
-              .call(Command.of("TIME"))
-              .doOnNext(
-                  time -> {
-                    long redis =
-                        Long.parseLong(time.text(0)) * 1_000_000_000
-                            + Long.parseLong(time.text(1)) * 1_000;
-                    clock.sample(sent, redis, System.nanoTime());
-                  });
-        });
+    return Mono.defer(() -> {
+      long sent = System.nanoTime();
+      return tracked
+          .call(Command.of("TIME"))
+          .doOnNext(time -> {
+            long redis =
+                Long.parseLong(time.text(0)) * 1_000_000_000 + Long.parseLong(time.text(1)) * 1_000;
+            clock.sample(sent, redis, System.nanoTime());
+          });
+    });
   }
 
   /** Starts the heartbeat. The listener is told once why the session ended, and if by silence. */

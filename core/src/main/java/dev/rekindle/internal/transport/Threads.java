@@ -33,12 +33,11 @@ final class Threads {
    * so each gets a thread: handing one to a pool would take that pool's lock on the I/O thread.
    */
   final Scheduler blocking =
-      Schedulers.fromExecutor(
-          step -> {
-            Thread thread = new Thread(step, "rekindle-connect");
-            thread.setDaemon(true);
-            thread.start();
-          });
+      Schedulers.fromExecutor(step -> {
+        Thread thread = new Thread(step, "rekindle-connect");
+        thread.setDaemon(true);
+        thread.start();
+      });
 
   private final ClientResources base;
   private final boolean owned;

@@ -24,13 +24,11 @@ final class Countdown implements Completion {
     if (items.isEmpty()) {
       return Mono.empty();
     }
-    return Mono.create(
-        sink ->
-            loop.execute(
-                () -> {
-                  Countdown countdown = new Countdown(items.size(), sink);
-                  items.forEach(item -> operation.accept(item, countdown));
-                }));
+    return Mono.create(sink ->
+        loop.execute(() -> {
+          Countdown countdown = new Countdown(items.size(), sink);
+          items.forEach(item -> operation.accept(item, countdown));
+        }));
   }
 
   @Override

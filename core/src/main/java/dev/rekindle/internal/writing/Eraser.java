@@ -85,16 +85,13 @@ final class Eraser {
     return audit
         .evictions()
         .filter(evictions -> !lastChecked.equals(evictions))
-        .flatMap(
-            evictions ->
-                audit
-                    .isComplete()
-                    .filter(complete -> !complete)
-                    .flatMap(
-                        unknown ->
-                            audit.complete(
-                                scan(scanner.entries(), Write::deleteIfMissingFromTagIndex)))
-                    .doOnSuccess(done -> lastChecked = evictions));
+        .flatMap(evictions ->
+            audit
+                .isComplete()
+                .filter(complete -> !complete)
+                .flatMap(unknown ->
+                    audit.complete(scan(scanner.entries(), Write::deleteIfMissingFromTagIndex)))
+                .doOnSuccess(done -> lastChecked = evictions));
   }
 
   private Mono<Void> scan(Flux<List<Key>> pages, Function<Key, Write> deletion) {

@@ -110,10 +110,8 @@ public final class Repairs {
   private void retryLater() {
     if (!router.admission().isClosed() && retrying.compareAndSet(false, true)) {
       Loop loop = router.loop();
-      loop.execute(
-          () ->
-              loop.after(
-                  RETRY_MILLIS, () -> retry().subscribe(null, Loop::dropped, this::retried)));
+      loop.execute(() ->
+          loop.after(RETRY_MILLIS, () -> retry().subscribe(null, Loop::dropped, this::retried)));
     }
   }
 

@@ -53,13 +53,12 @@ public final class Writes {
   /** Prepares and applies a write when subscribed to, and emits what {@code result} makes of it. */
   public <T> Mono<T> one(
       Supplier<Write> preparation, Function<Completion.Outcome, @Nullable T> result) {
-    return Mono.create(
-        sink -> {
-          Write write = preparation.get();
-          admit(List.of(write));
-          Completion caller = new Reporter<>(sink, result);
-          loop.execute(new Pending(write, write.isLarge() ? aside(caller) : caller));
-        });
+    return Mono.create(sink -> {
+      Write write = preparation.get();
+      admit(List.of(write));
+      Completion caller = new Reporter<>(sink, result);
+      loop.execute(new Pending(write, write.isLarge() ? aside(caller) : caller));
+    });
   }
 
   /** Whoever hears that a large value is stored often encodes the next, there and then. */
@@ -68,13 +67,11 @@ public final class Writes {
   }
 
   public Mono<Void> all(Supplier<List<Write>> preparation) {
-    return Mono.create(
-        sink -> {
-          List<Write> writes = preparation.get();
-          admit(writes);
-          detach(
-              Countdown.all(loop, writes, (write, done) -> new Pending(write, done).run()), sink);
-        });
+    return Mono.create(sink -> {
+      List<Write> writes = preparation.get();
+      admit(writes);
+      detach(Countdown.all(loop, writes, (write, done) -> new Pending(write, done).run()), sink);
+    });
   }
 
   private void admit(List<Write> writes) {

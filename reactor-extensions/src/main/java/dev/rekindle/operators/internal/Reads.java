@@ -35,24 +35,22 @@ public final class Reads {
       ReactiveCache<K, V> cache,
       Collection<K> keys,
       Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader) {
-    return Mono.deferContextual(
-        context -> {
-          if (!Transactions.isActive(context)) {
-            return cache.getAll(keys, loader);
-          }
-          Map<K, V> found = new HashMap<>();
-          return Flux.fromIterable(keys)
-              .flatMap(key -> peek(cache, key, context).map(value -> Map.entry(key, value)))
-              .doOnNext(hit -> found.put(hit.getKey(), hit.getValue()))
-              .then(
-                  Mono.<Map<K, V>>defer(
-                      () -> {
-                        Set<K> missing = new LinkedHashSet<>(keys);
-                        missing.removeAll(found.keySet());
-                        return missing.isEmpty() ? Mono.empty() : loader.apply(missing);
-                      }))
-              .doOnNext(loaded -> loaded.forEach(found::putIfAbsent))
-              .thenReturn(found);
-        });
+    return Mono.deferContextual(context -> {
+      if (!Transactions.isActive(context)) {
+        return cache.getAll(keys, loader);
+      }
+      Map<K, V> found = new HashMap<>();
+      return Flux.fromIterable(keys)
+          .flatMap(key -> peek(cache, key, context).map(value -> Map.entry(key, value)))
+          .doOnNext(hit -> found.put(hit.getKey(), hit.getValue()))
+          .then(
+              Mono.<Map<K, V>>defer(() -> {
+                Set<K> missing = new LinkedHashSet<>(keys);
+                missing.removeAll(found.keySet());
+                return missing.isEmpty() ? Mono.empty() : loader.apply(missing);
+              }))
+          .doOnNext(loaded -> loaded.forEach(found::putIfAbsent))
+          .thenReturn(found);
+    });
   }
 }

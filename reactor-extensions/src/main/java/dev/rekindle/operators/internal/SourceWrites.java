@@ -66,23 +66,21 @@ public final class SourceWrites {
   }
 
   private static <T> Flux<T> shield(Flux<T> whole, Mono<Void> onAbandon) {
-    return Flux.deferContextual(
-        context -> {
-          Runnable abandon = () -> onAbandon.contextWrite(context).subscribe();
-          if (!Transactions.isActive(context)) {
-            return Flux.create(sink -> whole.subscribe(new Relay<>(sink, abandon)));
-          }
-          // Some operators cancel a source that has already finished.
-          AtomicBoolean ended = new AtomicBoolean();
-          return whole
-              .doOnTerminate(() -> ended.set(true))
-              .doOnCancel(
-                  () -> {
-                    if (!ended.getAndSet(true)) {
-                      abandon.run();
-                    }
-                  });
-        });
+    return Flux.deferContextual(context -> {
+      Runnable abandon = () -> onAbandon.contextWrite(context).subscribe();
+      if (!Transactions.isActive(context)) {
+        return Flux.create(sink -> whole.subscribe(new Relay<>(sink, abandon)));
+      }
+      // Some operators cancel a source that has already finished.
+      AtomicBoolean ended = new AtomicBoolean();
+      return whole
+          .doOnTerminate(() -> ended.set(true))
+          .doOnCancel(() -> {
+            if (!ended.getAndSet(true)) {
+              abandon.run();
+            }
+          });
+    });
   }
 
   /** Passes on signals and demand. Once its sink is cancelled, it drains the source instead. */
@@ -103,11 +101,10 @@ public final class SourceWrites {
 
     @Override
     protected void hookOnSubscribe(Subscription subscription) {
-      sink.onCancel(
-          () -> {
-            grace.update(Mono.delay(GRACE).subscribe(tick -> giveUp()));
-            requestUnbounded();
-          });
+      sink.onCancel(() -> {
+        grace.update(Mono.delay(GRACE).subscribe(tick -> giveUp()));
+        requestUnbounded();
+      });
       sink.onRequest(this::request);
     }
 

@@ -73,11 +73,8 @@ final class ConnectionSettings {
             "org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails")
         .filter(name -> ClassUtils.isPresent(name, loader))
         .findFirst()
-        .map(
-            name ->
-                context
-                    .getBeanProvider(ClassUtils.resolveClassName(name, loader))
-                    .getIfAvailable());
+        .map(name ->
+            context.getBeanProvider(ClassUtils.resolveClassName(name, loader)).getIfAvailable());
   }
 
   private static SslOptions options(SslBundle bundle) {

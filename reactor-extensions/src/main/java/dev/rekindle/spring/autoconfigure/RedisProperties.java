@@ -108,15 +108,13 @@ final class RedisProperties {
 
   private List<Node> nodes(String name) {
     return binder.bind(PREFIX + name, Bindable.listOf(String.class)).orElseGet(List::of).stream()
-        .map(
-            node -> {
-              if (!node.matches(".+:\\d{1,5}")) {
-                throw new Property<>(PREFIX + name, node).invalid("a node is written host:port");
-              }
-              int colon = node.lastIndexOf(':');
-              return new Node(
-                  node.substring(0, colon), Integer.parseInt(node.substring(colon + 1)));
-            })
+        .map(node -> {
+          if (!node.matches(".+:\\d{1,5}")) {
+            throw new Property<>(PREFIX + name, node).invalid("a node is written host:port");
+          }
+          int colon = node.lastIndexOf(':');
+          return new Node(node.substring(0, colon), Integer.parseInt(node.substring(colon + 1)));
+        })
         .toList();
   }
 }

@@ -33,11 +33,10 @@ final class Startup implements SmartInitializingSingleton {
     // Under another cache manager, settings for annotated methods are rightly unused.
     beans
         .getBeanProvider(RekindleCacheManager.class)
-        .ifAvailable(
-            manager -> {
-              manager.buildAll();
-              caches.requireAllUsed();
-            });
+        .ifAvailable(manager -> {
+          manager.buildAll();
+          caches.requireAllUsed();
+        });
   }
 
   private Map<String, Class<?>> beanClasses() {

@@ -89,15 +89,14 @@ final class Call {
     return updates
         .before()
         .thenMany(
-            Flux.defer(
-                () -> {
-                  List<Object> seen = new ArrayList<>();
-                  return SourceWrites.flux(
-                      method.needsResult ? elements.doOnNext(seen::add) : elements,
-                      Mono.defer(() -> updates.after(Optional.of(seen))),
-                      updates::failed,
-                      updates.abandoned());
-                }));
+            Flux.defer(() -> {
+              List<Object> seen = new ArrayList<>();
+              return SourceWrites.flux(
+                  method.needsResult ? elements.doOnNext(seen::add) : elements,
+                  Mono.defer(() -> updates.after(Optional.of(seen))),
+                  updates::failed,
+                  updates.abandoned());
+            }));
   }
 
   private @Nullable Object blocking() {
@@ -147,11 +146,10 @@ final class Call {
   }
 
   private Mono<Object> runEvenOnHit(Mono<Object> source) {
-    return Mono.defer(
-        () -> {
-          AtomicReference<Mono<Object>> result = new AtomicReference<>(source);
-          return Lookup.first(lookups, source.doOnSuccess(it -> result.set(Mono.justOrEmpty(it))))
-              .then(Mono.defer(result::get));
-        });
+    return Mono.defer(() -> {
+      AtomicReference<Mono<Object>> result = new AtomicReference<>(source);
+      return Lookup.first(lookups, source.doOnSuccess(it -> result.set(Mono.justOrEmpty(it))))
+          .then(Mono.defer(result::get));
+    });
   }
 }

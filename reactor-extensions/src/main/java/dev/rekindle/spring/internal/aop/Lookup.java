@@ -100,15 +100,14 @@ final class Lookup {
       invoked = true;
       return method
           .singleOptional()
-          .handle(
-              (result, sink) -> {
-                own = result;
-                if (step.vetoes(result.orElse(null))) {
-                  sink.error(new Vetoed(result.isEmpty(), startedAt));
-                } else {
-                  result.ifPresent(sink::next);
-                }
-              });
+          .handle((result, sink) -> {
+            own = result;
+            if (step.vetoes(result.orElse(null))) {
+              sink.error(new Vetoed(result.isEmpty(), startedAt));
+            } else {
+              result.ifPresent(sink::next);
+            }
+          });
     }
 
     private Mono<Object> recover(Throwable error) {

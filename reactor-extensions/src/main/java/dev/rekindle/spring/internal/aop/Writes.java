@@ -70,9 +70,8 @@ final class Writes {
             update
                 .certain()
                 .then(
-                    Mono.deferContextual(
-                        context ->
-                            Transactions.isActive(context) ? update.submit() : Mono.empty())));
+                    Mono.deferContextual(context ->
+                        Transactions.isActive(context) ? update.submit() : Mono.empty())));
   }
 
   /** Evaluates all expressions and keys on this thread, whose thread-locals they may read. */
@@ -108,10 +107,9 @@ final class Writes {
         Flux.fromIterable(puts)
             .map(Put::step)
             .concatWith(Flux.fromIterable(evictions))
-            .concatMap(
-                step ->
-                    Flux.defer(() -> Flux.fromIterable(evictions(step, UNKNOWN_RESULT)))
-                        .onErrorComplete()),
+            .concatMap(step ->
+                Flux.defer(() -> Flux.fromIterable(evictions(step, UNKNOWN_RESULT)))
+                    .onErrorComplete()),
         CacheUpdate::submitInDoubt);
   }
 
@@ -144,13 +142,11 @@ final class Writes {
     Object key = step.operation.allEntries ? null : step.key(result);
     return step.targets().stream()
         .map(Target::cache)
-        .map(
-            cache ->
-                key == null
-                    ? handled(cache.clearing(), e -> errorHandler.handleCacheClearError(e, cache))
-                    : handled(
-                        cache.eviction(key),
-                        e -> errorHandler.handleCacheEvictError(e, cache, key)))
+        .map(cache ->
+            key == null
+                ? handled(cache.clearing(), e -> errorHandler.handleCacheClearError(e, cache))
+                : handled(
+                    cache.eviction(key), e -> errorHandler.handleCacheEvictError(e, cache, key)))
         .toList();
   }
 

@@ -84,11 +84,10 @@ public final class CallerThread {
             .materialize()
             .contextWrite(Transactions.withThatOfThisThread(LOADING.get()))
             .contextCapture()
-            .subscribe(
-                signal -> {
-                  outcome.set(signal);
-                  tasks.add(wake);
-                });
+            .subscribe(signal -> {
+              outcome.set(signal);
+              tasks.add(wake);
+            });
     Signal<T> signal;
     try {
       while ((signal = outcome.get()) == null) {

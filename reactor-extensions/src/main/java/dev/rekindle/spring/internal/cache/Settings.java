@@ -89,11 +89,10 @@ final class Settings {
     Property<Integer> bound = get("max-concurrent-loads", CacheSettings::maxConcurrentLoads);
     Property<Duration> wait = get("max-load-wait", CacheSettings::maxLoadWait);
     wait.require(bound.value() != null, "it needs " + bound.name());
-    bound.ifOn(
-        loads -> {
-          builder.maxConcurrentLoads(loads);
-          wait.ifSet(maxWait -> builder.maxConcurrentLoads(loads, maxWait));
-        });
+    bound.ifOn(loads -> {
+      builder.maxConcurrentLoads(loads);
+      wait.ifSet(maxWait -> builder.maxConcurrentLoads(loads, maxWait));
+    });
   }
 
   /** Applies the options that suit only a cache of copies, and returns them. */
@@ -127,15 +126,14 @@ final class Settings {
     Property<Duration> hard = get("load-timeout", CacheSettings::loadTimeout);
     maxAge.require(soft.value() != null, "it needs " + soft.name());
     soft.require(maxAge.value() != null, "it needs " + maxAge.name());
-    soft.ifOn(
-        timeout -> {
-          soft.require(
-              timeout.compareTo(hard.orElse(LOAD_TIMEOUT)) < 0,
-              "it must be shorter than " + hard.name());
-          // One value at a time, so that the right property is blamed.
-          builder.softTimeout(timeout, timeout);
-          maxAge.ifSet(age -> builder.softTimeout(timeout, age));
-        });
+    soft.ifOn(timeout -> {
+      soft.require(
+          timeout.compareTo(hard.orElse(LOAD_TIMEOUT)) < 0,
+          "it must be shorter than " + hard.name());
+      // One value at a time, so that the right property is blamed.
+      builder.softTimeout(timeout, timeout);
+      maxAge.ifSet(age -> builder.softTimeout(timeout, age));
+    });
     return soft;
   }
 
