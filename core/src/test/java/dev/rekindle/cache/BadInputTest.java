@@ -6,7 +6,7 @@ import static dev.rekindle.contract.Fleet.uniqueName;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.unexpected;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
 import static dev.rekindle.contract.Waits.failureOf;
@@ -79,7 +79,7 @@ class BadInputTest extends OnOneServer {
   void aNullInsideABatchFailsItWithNothingWritten() {
     SharedCache cache = fleet.cache();
     await(cache.here().put("kept", "v"));
-    Map<String, String> entries = new LinkedHashMap<>(values(keys(3)));
+    Map<String, String> entries = new LinkedHashMap<>(valuesOf(keys(3)));
     entries.put("last", null);
     List<Supplier<Mono<?>>> calls =
         List.of(
@@ -131,7 +131,7 @@ class BadInputTest extends OnOneServer {
         cache.here().get(key, unexpected()),
         cache.here().getAll(List.of("fine", key), unexpected()),
         cache.here().put(key, "v"),
-        cache.here().putAll(values(List.of("fine", key))),
+        cache.here().putAll(valuesOf(List.of("fine", key))),
         cache.here().invalidate(key));
     assertThat(await(cache.here().put(longest, "v").then(cache.there().get(longest))))
         .isEqualTo("v");

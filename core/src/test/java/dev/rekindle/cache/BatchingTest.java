@@ -3,7 +3,7 @@ package dev.rekindle.cache;
 import static dev.rekindle.contract.Loaders.failing;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -48,7 +48,7 @@ class BatchingTest extends OnOneServer {
   @Test
   void aSubscriberThatThrowsDoesNotHarmItsBatch() {
     SharedCache cache = fleet.cache();
-    await(cache.here().putAll(values(keys(3))));
+    await(cache.here().putAll(valuesOf(keys(3))));
     Mono<String> broken =
         Mono.fromRunnable(() ->
             cache

@@ -3,7 +3,7 @@ package dev.rekindle.cache;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.unexpected;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.SharedCache.awaitCount;
 import static dev.rekindle.contract.Waits.PATIENCE;
 import static dev.rekindle.contract.Waits.await;
@@ -107,7 +107,7 @@ class BulkTest extends OnOneServer {
     remote.call(1).fail(new IOException());
 
     assertThat(failureOf(doomed)).isInstanceOf(IOException.class);
-    assertThat(await(all)).isEqualTo(values(keys(51)));
+    assertThat(await(all)).isEqualTo(valuesOf(keys(51)));
     assertThat(loaded).containsExactlyInAnyOrderElementsOf(keys(51));
   }
 
@@ -129,7 +129,7 @@ class BulkTest extends OnOneServer {
                       Loaders.loadAll(keys)
                           .doOnNext(map -> loaded.addAll(keys))
                           .delayElement(Duration.ofMillis(2)))
-              .doOnNext(found -> assertThat(found).isEqualTo(values(wanted)))
+              .doOnNext(found -> assertThat(found).isEqualTo(valuesOf(wanted)))
               .subscribeOn(Schedulers.parallel()));
     }
 
@@ -176,7 +176,7 @@ class BulkTest extends OnOneServer {
   @Behaviour
   void aLoaderMayChangeTheSetItIsGivenOrIsRefusedButNeverHangsTheCall() {
     ReactiveCache<String, String> cache = fleet.cache().here();
-    Map<String, String> expected = values(keys(3));
+    Map<String, String> expected = valuesOf(keys(3));
 
     Mono<Map<String, String>> all =
         cache.getAll(keys(3), keys -> Loaders.loadAll(keys).doOnNext(map -> keys.clear()));
@@ -189,9 +189,9 @@ class BulkTest extends OnOneServer {
   void batchesFarBeyondOneScriptCallWork() {
     SharedCache cache = fleet.cache();
     List<String> keys = keys(20_000);
-    await(cache.here().putAll(values(keys.subList(0, 10_000))));
+    await(cache.here().putAll(valuesOf(keys.subList(0, 10_000))));
 
-    assertThat(await(cache.there().getAll(keys, Loaders::loadAll)).equals(values(keys))).isTrue();
+    assertThat(await(cache.there().getAll(keys, Loaders::loadAll)).equals(valuesOf(keys))).isTrue();
     assertThat(cache.there().stats().loads()).isOne();
 
     await(cache.here().invalidateAll(keys.subList(0, 15_000)));

@@ -3,7 +3,7 @@ package dev.rekindle.cache;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.unexpected;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.SharedCache.awaitCount;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
@@ -105,9 +105,9 @@ class ColdCacheTest extends OnOneServer {
     CompletableFuture<Map<String, String>> all =
         cache.here().getAll(wanted.stream().sorted().toList(), bulk).toFuture();
     assertThat(bulk.call(1).key()).hasSameElementsAs(wanted.subList(MISSES, 2 * MISSES));
-    bulk.call(1).complete(values(bulk.call(1).key()));
+    bulk.call(1).complete(valuesOf(bulk.call(1).key()));
 
-    assertThat(await(all)).isEqualTo(values(wanted));
+    assertThat(await(all)).isEqualTo(valuesOf(wanted));
   }
 
   @Test

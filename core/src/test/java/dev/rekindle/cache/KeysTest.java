@@ -6,7 +6,7 @@ import static dev.rekindle.contract.Fleet.patient;
 import static dev.rekindle.contract.Fleet.strings;
 import static dev.rekindle.contract.Fleet.uniqueName;
 import static dev.rekindle.contract.Loaders.unexpected;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -78,8 +78,8 @@ class KeysTest extends OnOneServer {
   void keysOfAnyTextAreDistinctAndClearFindsThemOnOneServerAndOnCluster() {
     try (Fleet cluster = Fleet.on(RedisCluster.shared())) {
       for (SharedCache cache : List.of(fleet.cache(), cluster.cache())) {
-        assertThat(await(cache.here().getAll(ODD, Loaders::loadAll))).isEqualTo(values(ODD));
-        assertThat(await(cache.there().getAll(ODD, unexpected()))).isEqualTo(values(ODD));
+        assertThat(await(cache.here().getAll(ODD, Loaders::loadAll))).isEqualTo(valuesOf(ODD));
+        assertThat(await(cache.there().getAll(ODD, unexpected()))).isEqualTo(valuesOf(ODD));
         assertThat(cache.redis().keys()).hasSameSizeAs(ODD);
 
         await(cache.there().clear());

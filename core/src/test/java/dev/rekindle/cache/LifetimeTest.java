@@ -3,7 +3,7 @@ package dev.rekindle.cache;
 import static dev.rekindle.contract.Fleet.TTL;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
 import static dev.rekindle.contract.Waits.failureOf;
@@ -23,7 +23,7 @@ class LifetimeTest extends OnOneServer {
 
   private static LongSummaryStatistics lifetimesInSeconds(SharedCache cache) {
     List<String> keys = keys(300);
-    await(cache.here().putAll(values(keys.subList(0, 150))));
+    await(cache.here().putAll(valuesOf(keys.subList(0, 150))));
     await(cache.here().getAll(keys, Loaders::loadAll));
     return keys.stream()
         .mapToLong(key -> cache.redis().lifetime(key).toSeconds())

@@ -7,7 +7,7 @@ import static dev.rekindle.contract.Fleet.strings;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.unexpected;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.SharedCache.awaitCount;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
@@ -136,7 +136,7 @@ class NearCacheTest extends OnOneServer {
   }
 
   private static void assertKeepsAtMost(long entries, SharedCache cache) {
-    await(cache.here().putAll(values(keys(200))));
+    await(cache.here().putAll(valuesOf(keys(200))));
     eventually(() -> {
       long before = cache.here().stats().nearHits();
       assertThat(await(cache.here().getAll(keys(200), unexpected()))).hasSize(200);
@@ -240,7 +240,7 @@ class NearCacheTest extends OnOneServer {
   void hitsOfACacheWithoutOneAreNotTracked() {
     try (Fleet own = Fleet.onOwnServer()) {
       SharedCache cache = own.cache();
-      await(cache.here().putAll(values(keys(50))));
+      await(cache.here().putAll(valuesOf(keys(50))));
 
       assertThat(await(cache.there().getAll(keys(50), unexpected()))).hasSize(50);
 
@@ -253,8 +253,8 @@ class NearCacheTest extends OnOneServer {
     // Redis 6.2 puts the push for such a key inside the reply of the MGET that met it.
     SharedCache cache = fleet.cache(options -> options.nearCache(1));
     // Among this many, Redis's own sampling leaves the expired keys to the read.
-    await(cache.there().putAll(values(keys(5_000))));
-    Map<String, String> lasting = values(keys(40));
+    await(cache.there().putAll(valuesOf(keys(5_000))));
+    Map<String, String> lasting = valuesOf(keys(40));
     Instant deadline = cache.redis().now().plusMillis(500);
     for (int i = 0; i < 40; i += 2) {
       await(cache.there().put("k" + i, "brief", deadline));

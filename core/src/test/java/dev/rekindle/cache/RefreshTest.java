@@ -4,7 +4,7 @@ import static dev.rekindle.contract.Fleet.TTL;
 import static dev.rekindle.contract.Loaders.failing;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.SharedCache.awaitCount;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
@@ -105,7 +105,7 @@ class RefreshTest extends OnOneServer {
         .containsExactly("old", "old", "old", "fresh");
 
     assertThat(bulk.call(1).key()).containsExactlyInAnyOrderElementsOf(keys(3));
-    bulk.call(1).complete(values(keys(3)));
+    bulk.call(1).complete(valuesOf(keys(3)));
     cache.awaitValue("k2", "value of k2");
   }
 

@@ -5,7 +5,7 @@ import static dev.rekindle.contract.Fleet.strings;
 import static dev.rekindle.contract.Loaders.failing;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.unexpected;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.SharedCache.awaitCount;
 import static dev.rekindle.contract.Waits.PATIENCE;
 import static dev.rekindle.contract.Waits.await;
@@ -38,7 +38,7 @@ class StatsTest extends OnOneServer {
     await(here.get("a", unexpected()));
     failureOf(here.get("b", failing(new IOException())));
     await(here.getAll(List.of("a", "c", "d"), Loaders::loadAll));
-    await(here.put("e", "v").then(here.putAll(values(keys(2)))).then(here.putIfAbsent("e", "v")));
+    await(here.put("e", "v").then(here.putAll(valuesOf(keys(2)))).then(here.putIfAbsent("e", "v")));
     await(here.invalidate("a").then(here.invalidateAll(keys(2))).then(here.remove("e")));
 
     CacheStats stats = here.stats();

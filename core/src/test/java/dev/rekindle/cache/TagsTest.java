@@ -3,7 +3,7 @@ package dev.rekindle.cache;
 import static dev.rekindle.contract.Fleet.TTL;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
 import static dev.rekindle.contract.Waits.spinUntil;
@@ -67,7 +67,7 @@ class TagsTest extends OnOneServer {
   @Behaviour
   void tagsAndKeysOfAnyTextStayApart() {
     SharedCache cache = fleet.cache(options -> options.tags((key, value) -> List.of(key)));
-    await(cache.here().putAll(values(KeysTest.ODD)));
+    await(cache.here().putAll(valuesOf(KeysTest.ODD)));
     Set<String> left = new HashSet<>(KeysTest.ODD);
 
     for (String tag : KeysTest.ODD) {
@@ -135,7 +135,7 @@ class TagsTest extends OnOneServer {
   void aLargeTagIsInvalidatedInBoundedStepsEvenIfTheCallerCancels() {
     try (Fleet own = Fleet.onOwnServer()) {
       SharedCache cache = own.cache(options -> options.tags((key, value) -> List.of("all")));
-      await(cache.here().putAll(values(keys(10_000))));
+      await(cache.here().putAll(valuesOf(keys(10_000))));
       own.server().commands().configResetstat();
 
       cache.there().invalidateTag("all").subscribe().dispose();
@@ -190,7 +190,7 @@ class TagsTest extends OnOneServer {
                 .leaseTime(Duration.ofMillis(500))
                 .loadTimeout(Duration.ofSeconds(1)));
 
-    await(cache.here().putAll(values(keys(20))));
+    await(cache.here().putAll(valuesOf(keys(20))));
 
     eventually(() -> assertThat(cache.redis().keys()).isEmpty());
   }
@@ -273,7 +273,7 @@ class TagsTest extends OnOneServer {
               .build();
       await(
           cache
-              .putAll(values(keys(3_000)))
+              .putAll(valuesOf(keys(3_000)))
               .then(cache.invalidateTag("marks the index as complete")));
       armed.set(true);
       CompletableFuture<Void> invalidation = cache.invalidateTag("all").toFuture();
@@ -337,7 +337,7 @@ class TagsTest extends OnOneServer {
           List.of(
               own.cache(TagsTest::byWord),
               own.build(options -> byWord(options).ttl(TTL).reliableExpiry().build()));
-      caches.forEach(cache -> await(cache.here().putAll(values(keys(1_500)))));
+      caches.forEach(cache -> await(cache.here().putAll(valuesOf(keys(1_500)))));
       own.server().commands().configSet("maxmemory", "1");
 
       for (SharedCache cache : caches) {
@@ -393,7 +393,7 @@ class TagsTest extends OnOneServer {
   @Behaviour
   void invalidatingEverlastingEntriesLeavesNothingBehind() {
     SharedCache cache = fleet.build(options -> byWord(options).neverExpire().build());
-    await(cache.here().putAll(values(keys(150))));
+    await(cache.here().putAll(valuesOf(keys(150))));
 
     await(cache.there().invalidateTag("value"));
 
@@ -415,7 +415,7 @@ class TagsTest extends OnOneServer {
   @Behaviour
   void theIndexDoesNotOutliveEverlastingEntriesThatRedisLost() {
     SharedCache cache = fleet.build(options -> byWord(options).neverExpire().build());
-    await(cache.here().putAll(values(keys(50))).then(cache.here().put("lasting", "red")));
+    await(cache.here().putAll(valuesOf(keys(50))).then(cache.here().put("lasting", "red")));
     keys(50).forEach(cache.redis()::delete);
 
     await(cache.here().reindex().then());

@@ -3,7 +3,7 @@ package dev.rekindle.contract;
 import static dev.rekindle.contract.Loaders.failing;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
 import static dev.rekindle.contract.Waits.failureOf;
@@ -66,7 +66,7 @@ class ExactDeadlinesTest extends Contract {
     assertThat(await(cache.there().get("k0", loading("new")))).isEqualTo("new");
     assertThat(failureOf(cache.there().get("k1", failing(error)))).isSameAs(error);
     assertThat(await(cache.there().getAll(List.of("k2"), Loaders::loadAll)))
-        .isEqualTo(values(List.of("k2")));
+        .isEqualTo(valuesOf(List.of("k2")));
   }
 
   @Promise

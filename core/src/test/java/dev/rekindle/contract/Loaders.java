@@ -27,10 +27,10 @@ public final class Loaders {
 
   /** A bulk loader that gives each key its {@link #values} entry. */
   public static Mono<Map<String, String>> loadAll(Set<String> keys) {
-    return Mono.just(values(keys));
+    return Mono.just(valuesOf(keys));
   }
 
-  public static Map<String, String> values(Collection<String> keys) {
+  public static Map<String, String> valuesOf(Collection<String> keys) {
     return keys.stream().collect(Collectors.toMap(key -> key, key -> "value of " + key));
   }
 

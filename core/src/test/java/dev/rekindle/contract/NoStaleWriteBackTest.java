@@ -2,7 +2,7 @@ package dev.rekindle.contract;
 
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.SharedCache.awaitCount;
 import static dev.rekindle.contract.Waits.await;
 import static java.util.Objects.requireNonNullElse;
@@ -63,7 +63,7 @@ class NoStaleWriteBackTest extends Contract {
 
     await(cache.there().invalidate("k0"));
     await(cache.there().put("k1", "written"));
-    bulk.call(1).complete(values(keys(3)));
+    bulk.call(1).complete(valuesOf(keys(3)));
     await(all);
 
     assertThat(await(cache.there().get("k0"))).isNull();

@@ -3,7 +3,7 @@ package dev.rekindle.contract;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.unexpected;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.SharedCache.awaitCount;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.failureOf;
@@ -190,10 +190,10 @@ class OneLoadTest extends Contract {
         cache.there().getAll(keys, unexpected()).toFuture();
     awaitCount(cache.there(), CacheStats::leaseWaits, 1);
 
-    bulk.call(1).complete(values(keys));
+    bulk.call(1).complete(valuesOf(keys));
 
-    assertThat(await(all)).isEqualTo(values(keys));
-    assertThat(await(remote)).isEqualTo(values(keys));
+    assertThat(await(all)).isEqualTo(valuesOf(keys));
+    assertThat(await(remote)).isEqualTo(valuesOf(keys));
     assertThat(await(local)).isEqualTo("value of k1");
     assertThat(bulk.count()).isOne();
   }

@@ -4,7 +4,7 @@ import static dev.rekindle.contract.Loaders.failing;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.unexpected;
-import static dev.rekindle.contract.Loaders.values;
+import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.PATIENCE;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
@@ -44,7 +44,7 @@ class ReactiveThroughoutTest extends Contract {
         cache.put("k", "v"),
         cache.put("k", "v", Fleet.TTL),
         cache.put("k", "v", Instant.parse("2090-01-01T00:00:00Z")),
-        cache.putAll(values(keys(3))),
+        cache.putAll(valuesOf(keys(3))),
         cache.putIfAbsent("other", "v"),
         cache.expire("k", Fleet.TTL),
         cache.remainingTtl("k"),

@@ -104,10 +104,10 @@ final class Timeline {
   }
 
   private Periods troubleOf(int worker) {
-    return trouble.computeIfAbsent(worker, unused -> new Periods());
+    return trouble.computeIfAbsent(worker, _ -> new Periods());
   }
 
   private void file(Op op, int key) {
-    byKey.computeIfAbsent(new Key(op.subject(), key), unused -> new ArrayList<>()).add(op);
+    byKey.computeIfAbsent(new Key(op.subject(), key), _ -> new ArrayList<>()).add(op);
   }
 }

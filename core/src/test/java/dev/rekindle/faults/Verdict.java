@@ -37,7 +37,7 @@ final class Verdict {
 
   void violation(Promise promise, String what, Op... evidence) {
     count("violations of " + promise);
-    List<String> shown = examples.computeIfAbsent(promise, unused -> new ArrayList<>());
+    List<String> shown = examples.computeIfAbsent(promise, _ -> new ArrayList<>());
     if (shown.size() < EXAMPLES) {
       shown.add(
           promise + ": " + what + Stream.of(evidence).map(op -> "\n    " + op).collect(joining()));

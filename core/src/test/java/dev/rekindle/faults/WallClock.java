@@ -73,7 +73,7 @@ public final class WallClock {
         Class<?> redefined,
         ProtectionDomain domain,
         byte[] bytes) {
-      if (loader != ClassLoader.getSystemClassLoader()
+      if (!ClassLoader.getSystemClassLoader().equals(loader)
           || name == null
           || name.startsWith("dev/rekindle/faults/")
           || name.startsWith("net/bytebuddy/")) {

@@ -11,7 +11,7 @@ final class LocalProcess implements Running {
     process = start(command);
     // The read ends when this JVM's end of the pipe closes, however the JVM ends.
     Process watchdog = shell("trap '' INT TERM HUP; read _; kill -9 " + process.pid());
-    var unused = process.onExit().thenRun(watchdog::destroyForcibly);
+    var _ = process.onExit().thenRun(watchdog::destroyForcibly);
   }
 
   Process process() {

@@ -56,7 +56,7 @@ final class JetCachePeer implements Client {
   private static <R extends CacheResult> Mono<R> whenDone(Supplier<R> call) {
     return Mono.create(sink -> {
       R result = call.get();
-      var unused =
+      var _ =
           result
               .future()
               .whenComplete((data, error) -> {

@@ -89,7 +89,7 @@ final class SpringPeer implements Client {
             .map(found -> Store.pair(keys, found::get));
       }
 
-      /** Blocks: {@code Cache.clear()} would return before the entries are gone. */
+      // Blocks: Cache.clear() would return before the entries are gone.
       @Override
       public Mono<?> clear() {
         return Mono.fromCallable(

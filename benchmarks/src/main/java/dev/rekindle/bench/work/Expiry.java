@@ -35,7 +35,7 @@ public final class Expiry {
       Events warmUp = new Events(client.expiring(stage.cacheName() + "-warm"), due);
       warmUp.listen(id -> {});
       warmUp.write(0, due, now().plusMillis(500)).blockLast();
-      boolean unused = warmUp.unsettled().await(1_500, TimeUnit.MILLISECONDS);
+      var _ = warmUp.unsettled().await(1_500, TimeUnit.MILLISECONDS);
 
       Events events = new Events(client.expiring(stage.cacheName()), due);
       events.write(due, stage.scaled(longLived), now().plus(Duration.ofHours(12))).blockLast();

@@ -34,14 +34,14 @@ final class BulkLoad<K, V> extends Invocation<Map<K, V>> {
   /** Returns the key's share of the result. It must be subscribed to at once. */
   Mono<V> add(K key) {
     return Mono.create(place -> {
-      places.computeIfAbsent(key, unused -> new ArrayList<>(1)).add(place);
+      places.computeIfAbsent(key, _ -> new ArrayList<>(1)).add(place);
       place.onCancel(() -> leave(key, place));
     });
   }
 
   private void leave(K key, MonoSink<V> place) {
     places.computeIfPresent(
-        key, (unused, sinks) -> sinks.remove(place) && sinks.isEmpty() ? null : sinks);
+        key, (_, sinks) -> sinks.remove(place) && sinks.isEmpty() ? null : sinks);
     if (started && places.isEmpty()) {
       dispose();
     }

@@ -89,7 +89,7 @@ final class Loads {
     Context withChain =
         Context.of(context)
             .put(Chain.class, new Chain(keyspace, keys, context.getOrDefault(Chain.class, null)));
-    return load.contextWrite(ignored -> withChain);
+    return load.contextWrite(_ -> withChain);
   }
 
   /**

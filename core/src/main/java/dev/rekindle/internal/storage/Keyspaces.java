@@ -18,7 +18,7 @@ public final class Keyspaces implements Invalidations {
 
   /** Thread-safe. */
   public Keyspace named(String name, Router router) {
-    return byName.computeIfAbsent(name, unused -> new Keyspace(keyPrefix + name, router));
+    return byName.computeIfAbsent(name, _ -> new Keyspace(keyPrefix + name, router));
   }
 
   @Override

@@ -16,7 +16,7 @@ public final class Reads {
   private Reads() {}
 
   public static <K, V> Mono<V> get(ReactiveCache<K, V> cache, K key, Mono<V> source) {
-    return Mono.deferContextual(context -> get(cache, key, ignored -> source, context));
+    return Mono.deferContextual(context -> get(cache, key, _ -> source, context));
   }
 
   public static <K, V> Mono<V> get(

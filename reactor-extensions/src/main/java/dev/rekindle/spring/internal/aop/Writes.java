@@ -8,7 +8,6 @@ import dev.rekindle.operators.internal.CacheUpdate;
 import dev.rekindle.operators.internal.InOrder;
 import dev.rekindle.operators.internal.Transactions;
 import dev.rekindle.spring.internal.aop.CacheExpression.NeedsResult;
-import dev.rekindle.spring.internal.aop.Operation.Kind;
 import dev.rekindle.spring.internal.aop.Operation.Target;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,13 +35,11 @@ final class Writes {
     this.method = method;
     this.errorHandler = method.errorHandler;
     for (Step step : steps) {
-      Kind kind = step.operation.kind;
-      if (kind == Kind.EVICT_BEFORE) {
-        early.addAll(evictions(step, NO_RESULT));
-      } else if (kind == Kind.EVICT_AFTER) {
-        evictions.add(step);
-      } else if (kind == Kind.PUT) {
-        addPut(step);
+      switch (step.operation.kind) {
+        case EVICT_BEFORE -> early.addAll(evictions(step, NO_RESULT));
+        case EVICT_AFTER -> evictions.add(step);
+        case PUT -> addPut(step);
+        default -> {}
       }
     }
   }
@@ -132,7 +129,7 @@ final class Writes {
                   : CacheUpdate.put(target.view(), target.cache().key(key), value),
               error -> errorHandler.handleCachePutError(error, target.cache(), key, value)));
     }
-    return updates;
+    return List.copyOf(updates);
   }
 
   private List<CacheUpdate> evictions(Step step, @Nullable Object result) {
