@@ -3,6 +3,7 @@ package dev.rekindle;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.cache.Caches;
+import dev.rekindle.internal.engine.Clock;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.transport.ConnectionSpec;
@@ -213,6 +214,12 @@ public final class Rekindle implements AutoCloseable {
     /** Adds an interceptor for the loads of all caches. The first one added is the outermost. */
     public Builder loadInterceptor(LoadInterceptor interceptor) {
       interceptors.add(requireNonNull(interceptor, "interceptor"));
+      return this;
+    }
+
+    /** Replaces the clock of every local deadline and timer. For tests. */
+    Builder clock(Clock clock) {
+      connection.clock = clock;
       return this;
     }
 

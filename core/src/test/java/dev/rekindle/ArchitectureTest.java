@@ -22,6 +22,7 @@ class ArchitectureTest {
           "support",
           "policy",
           "codec",
+          "engine",
           "transport",
           "storage",
           "near",
@@ -52,10 +53,10 @@ class ArchitectureTest {
   }
 
   @Test
-  void onlyTransportKnowsLettuceAndNetty() {
+  void onlyTransportAndTheEngineKnowLettuceAndNetty() {
     noClasses()
         .that()
-        .resideOutsideOfPackage(INTERNAL + "transport")
+        .resideOutsideOfPackages(INTERNAL + "transport", INTERNAL + "engine")
         .and()
         .doNotBelongToAnyOf(Rekindle.Builder.class)
         .should()

@@ -4,6 +4,7 @@ import dev.rekindle.ExpiringCache;
 import dev.rekindle.LoadInterceptor;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.expiry.Expiries;
 import dev.rekindle.internal.expiry.Sweeps;
 import dev.rekindle.internal.loading.Lookups;
@@ -12,15 +13,14 @@ import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Keyspaces;
-import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.transport.ConnectionSpec;
 import dev.rekindle.internal.transport.Failures;
-import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Router;
-import dev.rekindle.internal.writing.Repairs;
-import dev.rekindle.internal.writing.Writes;
+import dev.rekindle.internal.writing.PendingInvalidations;
+import dev.rekindle.internal.writing.WritePipeline;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +45,7 @@ public final class Caches {
   private record Shared(
       Keyspace keyspace,
       Counters counters,
-      Repairs repairs,
+      PendingInvalidations invalidations,
       boolean reliable,
       AtomicInteger builds) {}
 
@@ -80,7 +80,7 @@ public final class Caches {
   public <K, V> ExpiringCache<K, V> expiring(CacheSpec<K, V> spec) {
     Parts<K, V> parts = assemble(spec, true);
     Expiries<K, V> expiries =
-        new Expiries<>(parts.sweeps(), parts.store(), spec, parts.encoding(), parts.counters());
+        new Expiries<>(parts.sweeps(), parts.envelope(), spec, parts.encoding(), parts.counters());
     closers.add(expiries::close);
     return announce(new RedisExpiringCache<>(parts, expiries));
   }
@@ -97,7 +97,7 @@ public final class Caches {
                 new Shared(
                     keyspaces.named(name, router),
                     new Counters(),
-                    new Repairs(router),
+                    new PendingInvalidations(router),
                     reliable,
                     new AtomicInteger()));
     Checks.state(
@@ -113,11 +113,18 @@ public final class Caches {
             + "\" has been built "
             + MAX_BUILDS_PER_NAME
             + " times: build it once and keep it");
-    Store store = new Store(router, shared.keyspace, spec, reliable);
-    Repairs repairs = reliable ? null : shared.repairs;
+    ScriptEnvelope envelope = new ScriptEnvelope(router, shared.keyspace, spec, reliable);
+    PendingInvalidations invalidations = reliable ? null : shared.invalidations;
     Lookups<K, V> lookups =
         new Lookups<>(
-            router, shared.keyspace, store, spec, encoding, repairs, shared.counters, interceptors);
+            router,
+            shared.keyspace,
+            envelope,
+            spec,
+            encoding,
+            invalidations,
+            shared.counters,
+            interceptors);
     closers.add(lookups::close);
     return new Parts<>(
         spec.name,
@@ -125,10 +132,10 @@ public final class Caches {
         closing.asMono(),
         shared.counters,
         encoding,
-        store,
+        envelope,
         lookups,
-        new Writes(router, shared.keyspace, store, repairs, shared.counters),
-        new Sweeps(router, shared.keyspace, store, ticks, closing.asMono()));
+        new WritePipeline(router, shared.keyspace, envelope, invalidations, shared.counters),
+        new Sweeps(router, shared.keyspace, envelope, ticks, closing.asMono()));
   }
 
   private synchronized <C extends ReactiveCache<?, ?>> C announce(C cache) {
@@ -165,7 +172,7 @@ public final class Caches {
     // Streams stop first, so that nothing is claimed after the claims are released.
     closing.emitEmpty(Sinks.EmitFailureHandler.FAIL_FAST);
     router.loop().execute(() -> closers.forEach(Loop::run));
-    byName.values().forEach(shared -> shared.repairs.retry().subscribe());
+    byName.values().forEach(shared -> shared.invalidations.retry().subscribe());
     return router.close();
   }
 }

@@ -3,9 +3,9 @@ package dev.rekindle.internal.cache;
 import dev.rekindle.internal.expiry.Sweeps;
 import dev.rekindle.internal.loading.Lookups;
 import dev.rekindle.internal.storage.Encoding;
-import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Counters;
-import dev.rekindle.internal.writing.Writes;
+import dev.rekindle.internal.writing.WritePipeline;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
@@ -22,7 +22,7 @@ record Parts<K, V>(
     Mono<Void> closing,
     Counters counters,
     Encoding<K, V> encoding,
-    Store store,
+    ScriptEnvelope envelope,
     Lookups<K, V> lookups,
-    Writes writes,
+    WritePipeline writes,
     Sweeps sweeps) {}

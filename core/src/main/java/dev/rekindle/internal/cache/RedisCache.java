@@ -13,7 +13,7 @@ import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Reindexer;
 import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.support.Checks;
-import dev.rekindle.internal.writing.Writes;
+import dev.rekindle.internal.writing.WritePipeline;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -35,7 +35,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
   private final Parts<K, V> parts;
   private final Encoding<K, V> encoding;
   private final Lookups<K, V> lookups;
-  private final Writes writes;
+  private final WritePipeline writes;
   private final Reindexer reindexer;
   private final @Nullable Scheduler scheduler;
 
@@ -44,7 +44,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
     this.encoding = parts.encoding();
     this.lookups = parts.lookups();
     this.writes = parts.writes();
-    this.reindexer = new Reindexer(parts.store());
+    this.reindexer = new Reindexer(parts.envelope());
     this.scheduler = parts.scheduler();
   }
 
@@ -80,21 +80,21 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
   @Override
   public Mono<Void> put(K key, V value) {
     requireEntry(key, value);
-    return write(() -> Write.put(encoding.key(key), encoding.draft(key, value)));
+    return write(() -> Write.put(encoding.key(key), encoding.entry(key, value)));
   }
 
   @Override
   public Mono<Void> put(K key, V value, Duration ttl) {
     requireEntry(key, value);
     requireNonNull(ttl, "ttl");
-    return write(() -> Write.put(encoding.key(key), encoding.draft(key, value, ttl)));
+    return write(() -> Write.put(encoding.key(key), encoding.entry(key, value, ttl)));
   }
 
   @Override
   public Mono<Void> put(K key, V value, Instant deadline) {
     requireEntry(key, value);
     requireNonNull(deadline, "deadline");
-    return write(() -> Write.putUntil(encoding.key(key), encoding.draft(key, value, deadline)));
+    return write(() -> Write.putUntil(encoding.key(key), encoding.entry(key, value, deadline)));
   }
 
   @Override
@@ -106,7 +106,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
                 .map(entry ->
                     Write.put(
                         encoding.key(entry.getKey()),
-                        encoding.draft(entry.getKey(), entry.getValue())))
+                        encoding.entry(entry.getKey(), entry.getValue())))
                 .toList()));
   }
 
@@ -115,7 +115,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
     requireEntry(key, value);
     return emitted(
         writes.one(
-            () -> Write.putIfAbsent(encoding.key(key), encoding.draft(key, value)),
+            () -> Write.putIfAbsent(encoding.key(key), encoding.entry(key, value)),
             Completion.Outcome::applied));
   }
 

@@ -5,16 +5,16 @@ import dev.rekindle.Expiration;
 import dev.rekindle.ExpiryStats;
 import dev.rekindle.HandlerOptions;
 import dev.rekindle.RedisSetupException;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.DueSet;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Event;
 import dev.rekindle.internal.storage.Events;
-import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.support.Throttle;
-import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Session;
 import java.time.Instant;
 import java.util.Optional;
@@ -47,7 +47,7 @@ public final class Expiries<K, V> {
 
   public Expiries(
       Sweeps sweeps,
-      Store store,
+      ScriptEnvelope envelope,
       CacheSpec<K, V> spec,
       Encoding<K, V> encoding,
       Counters counters) {
@@ -56,7 +56,7 @@ public final class Expiries<K, V> {
     this.scheduler = spec.scheduler;
     this.sweeps = sweeps;
     this.loop = sweeps.router.loop();
-    this.events = new Events(store);
+    this.events = new Events(envelope);
     this.held = new HeldEvents(loop, events, visibilityMillis);
     this.encoding = encoding;
     this.counters = counters;

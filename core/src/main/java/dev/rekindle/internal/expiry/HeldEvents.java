@@ -1,9 +1,9 @@
 package dev.rekindle.internal.expiry;
 
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.Event;
 import dev.rekindle.internal.storage.Events;
-import dev.rekindle.internal.transport.Loop;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -31,7 +31,7 @@ final class HeldEvents {
   }
 
   void hold(List<Event> claimed) {
-    long now = Loop.millis();
+    long now = loop.millis();
     for (Iterator<Long> lapses = held.values().iterator();
         lapses.hasNext() && lapses.next() < now; ) {
       lapses.remove();
@@ -43,7 +43,7 @@ final class HeldEvents {
   /** Restarts a claim's visibility timeout. */
   void extend(Event.Receipt receipt) {
     held.remove(receipt);
-    held.put(receipt, Loop.millis() + visibilityMillis);
+    held.put(receipt, loop.millis() + visibilityMillis);
     events.postpone(receipt, visibilityMillis, Completion.IGNORED);
   }
 

@@ -1,7 +1,6 @@
 package dev.rekindle.internal.expiry;
 
 import dev.rekindle.internal.storage.DueSet;
-import dev.rekindle.internal.transport.Loop;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,7 +55,7 @@ final class Source {
   }
 
   void changed() {
-    if (wakeAt != AWAKE && wakeAt > Loop.millis() + PUSH_MILLIS) {
+    if (wakeAt != AWAKE && wakeAt > sweep.router.loop().millis() + PUSH_MILLIS) {
       sleep(PUSH_MILLIS);
     }
   }
@@ -71,7 +70,7 @@ final class Source {
   }
 
   private void sleep(long millis) {
-    wakeAt = Loop.millis() + millis;
+    wakeAt = sweep.router.loop().millis() + millis;
     sweep.wakeBy(wakeAt);
   }
 

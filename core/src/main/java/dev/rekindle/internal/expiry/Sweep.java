@@ -3,8 +3,7 @@ package dev.rekindle.internal.expiry;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.storage.DueSet;
 import dev.rekindle.internal.storage.Keyspace;
-import dev.rekindle.internal.storage.Store;
-import dev.rekindle.internal.transport.Loop;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
 import java.util.LinkedHashMap;
@@ -40,9 +39,9 @@ final class Sweep implements Keyspace.Observer {
 
   final Consumer consumer;
   final long visibilityMillis;
-  private final Router router;
+  final Router router;
   private final Keyspace keyspace;
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final Map<String, Source> sources = new LinkedHashMap<>();
   private final Set<Source> ready = new LinkedHashSet<>();
   private final Disposable.Composite subscriptions = Disposables.composite();
@@ -54,10 +53,15 @@ final class Sweep implements Keyspace.Observer {
   private boolean checked;
   private boolean claimDue;
 
-  Sweep(Router router, Keyspace keyspace, Store store, long visibilityMillis, Consumer consumer) {
+  Sweep(
+      Router router,
+      Keyspace keyspace,
+      ScriptEnvelope envelope,
+      long visibilityMillis,
+      Consumer consumer) {
     this.router = router;
     this.keyspace = keyspace;
-    this.store = store;
+    this.envelope = envelope;
     this.visibilityMillis = visibilityMillis;
     this.consumer = consumer;
   }
@@ -89,9 +93,9 @@ final class Sweep implements Keyspace.Observer {
     }
   }
 
-  /** Ticks come on the loop's thread, between turns. */
+  /** Ticks come on the loop. */
   private boolean isWorthATick() {
-    return demand > 0 && Loop.millis() >= earliestWake;
+    return demand > 0 && router.loop().millis() >= earliestWake;
   }
 
   /** Looks at the sets that are due for it, and claims what demand allows. */
@@ -104,7 +108,7 @@ final class Sweep implements Keyspace.Observer {
       findSources();
       return;
     }
-    long now = Loop.millis();
+    long now = router.loop().millis();
     if (now >= earliestWake) {
       earliestWake = Long.MAX_VALUE;
       sources.values().forEach(source -> source.wakeIfDue(now));
@@ -127,7 +131,7 @@ final class Sweep implements Keyspace.Observer {
     starting = true;
     router.whenRouted(
         () -> {
-          DueSet.of(store).forEach(set -> sources.put(set.redisKey(), new Source(this, set)));
+          DueSet.of(envelope).forEach(set -> sources.put(set.redisKey(), new Source(this, set)));
           advance();
         },
         failure -> {

@@ -1,11 +1,11 @@
 package dev.rekindle.internal.expiry;
 
 import dev.rekindle.RedisSetupException;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.DueSet;
 import dev.rekindle.internal.storage.Keyspace;
-import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Throttle;
-import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
 import java.time.Duration;
@@ -23,13 +23,17 @@ public final class Sweeps {
   final Flux<Long> ticks;
   final Mono<Void> closing;
   private final Keyspace keyspace;
-  private final Store store;
+  private final ScriptEnvelope envelope;
 
   public Sweeps(
-      Router router, Keyspace keyspace, Store store, Flux<Long> ticks, Mono<Void> closing) {
+      Router router,
+      Keyspace keyspace,
+      ScriptEnvelope envelope,
+      Flux<Long> ticks,
+      Mono<Void> closing) {
     this.router = router;
     this.keyspace = keyspace;
-    this.store = store;
+    this.envelope = envelope;
     this.ticks = ticks;
     this.closing = closing;
   }
@@ -42,7 +46,7 @@ public final class Sweeps {
   }
 
   Sweep create(long visibilityMillis, Sweep.Consumer consumer) {
-    return new Sweep(router, keyspace, store, visibilityMillis, consumer);
+    return new Sweep(router, keyspace, envelope, visibilityMillis, consumer);
   }
 
   /** Deletes an ordinary cache's indexed entries as they come due, until Rekindle is closed. */

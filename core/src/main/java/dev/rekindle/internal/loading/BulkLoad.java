@@ -1,7 +1,7 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.support.Invocation;
-import dev.rekindle.internal.transport.Loop;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.internal.engine.Admission;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.support.Declined;
-import dev.rekindle.internal.transport.Admission;
-import dev.rekindle.internal.transport.Loop;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;

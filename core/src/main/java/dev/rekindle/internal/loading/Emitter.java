@@ -1,14 +1,14 @@
 package dev.rekindle.internal.loading;
 
-import dev.rekindle.internal.transport.Origins;
+import dev.rekindle.internal.engine.CallerLoopDispatcher;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.MonoSink;
 
 /** Ends a read from the loop: on its subscriber's event loop, if it came from one, or else here. */
 final class Emitter<T> {
   final MonoSink<T> sink;
-  private final Origins origins;
-  private final Origins.@Nullable Origin origin;
+  private final CallerLoopDispatcher origins;
+  private final CallerLoopDispatcher.@Nullable Origin origin;
 
   /** Must be created on the subscriber's thread. */
   Emitter(Lookups<?, ?> lookups, MonoSink<T> sink) {

@@ -2,9 +2,10 @@ package dev.rekindle.internal.loading;
 
 import dev.rekindle.LoadTimeoutException;
 import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.storage.Completion;
-import dev.rekindle.internal.storage.Draft;
+import dev.rekindle.internal.storage.EncodedEntry;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Leases;
@@ -12,7 +13,6 @@ import dev.rekindle.internal.storage.Reader;
 import dev.rekindle.internal.support.Declined;
 import dev.rekindle.internal.support.Invocation;
 import dev.rekindle.internal.transport.Failures;
-import dev.rekindle.internal.transport.Loop;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
@@ -311,9 +311,9 @@ final class Flight<K, V> {
 
   private void await() {
     if (giveUpAt == 0) {
-      giveUpAt = Loop.millis() + flights.loadTimeoutMillis + flights.leaseMillis;
+      giveUpAt = flights.loop.millis() + flights.loadTimeoutMillis + flights.leaseMillis;
       flights.counters.leaseWaits.increment();
-    } else if (Loop.millis() > giveUpAt) {
+    } else if (flights.loop.millis() > giveUpAt) {
       fail(timeout("on another instance "), true);
       return;
     }
@@ -381,7 +381,7 @@ final class Flight<K, V> {
     }
 
     long poll = (watched ? POLL_WITH_PUSHES : POLL_ALONE).after(++polls);
-    long untilLeaseEnds = Math.min(entry.guardedUntil() - now, giveUpAt - Loop.millis());
+    long untilLeaseEnds = Math.min(entry.guardedUntil() - now, giveUpAt - flights.loop.millis());
     setTimer(Math.max(0, Math.min(poll, untilLeaseEnds)) + 1, this::acquire);
   }
 
@@ -411,18 +411,18 @@ final class Flight<K, V> {
     loading.start(load);
     callers.park();
     if (!loading.isDisposed()) {
-      giveUpAt = Loop.millis() + flights.loadTimeoutMillis;
+      giveUpAt = flights.loop.millis() + flights.loadTimeoutMillis;
       tendLater();
     }
   }
 
   private void tendLater() {
-    long left = giveUpAt - Loop.millis();
+    long left = giveUpAt - flights.loop.millis();
     setTimer(lease == 0 ? left : Math.min(left, Math.max(1, flights.leaseMillis / 3)), this::tend);
   }
 
   private void tend() {
-    if (Loop.millis() >= giveUpAt) {
+    if (flights.loop.millis() >= giveUpAt) {
       flights.counters.loadFailures.increment();
       loadFailed(timeout(""));
       return;
@@ -465,7 +465,7 @@ final class Flight<K, V> {
 
   // Settling
 
-  private void loaded(@Nullable V value, Draft draft) {
+  private void loaded(@Nullable V value, EncodedEntry encoded) {
     if (state != State.LOADING) {
       return;
     }
@@ -478,7 +478,7 @@ final class Flight<K, V> {
     flights.leases.commit(
         id,
         lease,
-        draft,
+        encoded,
         Completion.of(
             outcome -> committed(value, outcome), failure -> commitFailed(value, failure)));
   }
@@ -573,16 +573,16 @@ final class Flight<K, V> {
   private final class Loading extends Invocation<V> {
     @Override
     protected void onResult(@Nullable V value) {
-      Draft draft;
+      EncodedEntry encoded;
       if (value != null) {
-        draft = lookups.encoding.draft(key, value);
+        encoded = lookups.encoding.entry(key, value);
       } else {
-        draft =
+        encoded =
             flights.absentMillis > 0
-                ? Draft.absent(flights.absentMillis)
-                : Draft.empty(EMPTY_MARKER_MILLIS);
+                ? EncodedEntry.absent(flights.absentMillis)
+                : EncodedEntry.empty(EMPTY_MARKER_MILLIS);
       }
-      flights.loop.execute(() -> loaded(value, draft));
+      flights.loop.execute(() -> loaded(value, encoded));
     }
 
     @Override

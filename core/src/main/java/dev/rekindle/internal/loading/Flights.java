@@ -3,20 +3,20 @@ package dev.rekindle.internal.loading;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.RekindleException;
 import dev.rekindle.Revalidation;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Leases;
 import dev.rekindle.internal.storage.Reader;
-import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.support.Declined;
-import dev.rekindle.internal.support.OwnKeyException;
+import dev.rekindle.internal.support.LoadCycleException;
 import dev.rekindle.internal.support.Redacted;
 import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Failures;
-import dev.rekindle.internal.transport.Loop;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -61,14 +61,14 @@ final class Flights<K, V> implements Keyspace.Observer {
   Flights(
       Lookups<K, V> lookups,
       Keyspace keyspace,
-      Store store,
+      ScriptEnvelope envelope,
       CacheSpec<K, V> spec,
       Counters counters) {
     this.lookups = lookups;
     this.loop = lookups.loop;
     this.keyspace = keyspace;
-    this.leases = new Leases(store);
-    this.watcher = new Reader(store, Reader.Tracking.IF_AVAILABLE);
+    this.leases = new Leases(envelope);
+    this.watcher = new Reader(envelope, Reader.Tracking.IF_AVAILABLE);
     this.counters = counters;
     this.cacheName = spec.name;
     this.leaseMillis = spec.leaseMillis;
@@ -202,7 +202,7 @@ final class Flights<K, V> implements Keyspace.Observer {
     if (closed) {
       call.fail(Failures.closed());
     } else if (lookups.loads.isLoading(call.context(), call.key)) {
-      call.fail(new OwnKeyException(cacheName));
+      call.fail(new LoadCycleException(cacheName));
     }
     return !call.isFinished();
   }

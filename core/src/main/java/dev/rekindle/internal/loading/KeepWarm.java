@@ -1,11 +1,11 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Reader;
 import dev.rekindle.internal.support.Checks;
-import dev.rekindle.internal.transport.Loop;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashSet;

@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.LoadInterceptor;
 import dev.rekindle.OverloadedException;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.support.Declined;
-import dev.rekindle.internal.transport.Loop;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;

@@ -2,6 +2,10 @@ package dev.rekindle.internal.loading;
 
 import dev.rekindle.LoadInterceptor;
 import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Admission;
+import dev.rekindle.internal.engine.CallerLoopDispatcher;
+import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.near.NearCache;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Freshness;
@@ -11,16 +15,12 @@ import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Reader;
-import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Counters;
-import dev.rekindle.internal.transport.Admission;
-import dev.rekindle.internal.transport.Errands;
 import dev.rekindle.internal.transport.Failures;
-import dev.rekindle.internal.transport.Loop;
-import dev.rekindle.internal.transport.Origins;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Session;
-import dev.rekindle.internal.writing.Repairs;
+import dev.rekindle.internal.writing.PendingInvalidations;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
@@ -41,8 +41,8 @@ public final class Lookups<K, V> {
   private static final long UNDECIDED_MILLIS = 1;
 
   final Loop loop;
-  final Errands errands;
-  final Origins origins;
+  final ThreadHandoff errands;
+  final CallerLoopDispatcher origins;
   final boolean hasScheduler;
   final Admission admission;
   final Encoding<K, V> encoding;
@@ -52,7 +52,7 @@ public final class Lookups<K, V> {
   private final @Nullable NearCache<K, V> near;
   private final Reads<K, V> reads;
   private final Reader plainReader;
-  private final @Nullable Repairs repairs;
+  private final @Nullable PendingInvalidations invalidations;
   private final Counters counters;
   private final boolean reliable;
   private final boolean failClosed;
@@ -61,10 +61,10 @@ public final class Lookups<K, V> {
   public Lookups(
       Router router,
       Keyspace keyspace,
-      Store store,
+      ScriptEnvelope envelope,
       CacheSpec<K, V> spec,
       Encoding<K, V> encoding,
-      @Nullable Repairs repairs,
+      @Nullable PendingInvalidations invalidations,
       Counters counters,
       List<LoadInterceptor> interceptors) {
     this.loop = router.loop();
@@ -73,21 +73,23 @@ public final class Lookups<K, V> {
     this.hasScheduler = spec.scheduler != null;
     this.admission = router.admission();
     this.encoding = encoding;
-    this.repairs = repairs;
+    this.invalidations = invalidations;
     this.counters = counters;
-    this.reliable = repairs == null;
+    this.reliable = invalidations == null;
     this.failClosed = spec.failClosed;
     this.freshness = Freshness.of(spec);
     this.near =
         spec.nearWeigher == null
             ? null
             : new NearCache<>(spec.nearMaxWeight, spec.nearWeigher, encoding);
-    this.plainReader = new Reader(store, Reader.Tracking.OFF);
+    this.plainReader = new Reader(envelope, Reader.Tracking.OFF);
     this.reads =
         new Reads<>(
-            this, near == null ? plainReader : new Reader(store, Reader.Tracking.REQUIRED), near);
+            this,
+            near == null ? plainReader : new Reader(envelope, Reader.Tracking.REQUIRED),
+            near);
     this.loads = new Loads(loop, keyspace, spec, counters, interceptors);
-    this.flights = new Flights<>(this, keyspace, store, spec, counters);
+    this.flights = new Flights<>(this, keyspace, envelope, spec, counters);
     keyspace.observe(flights);
     if (near != null) {
       keyspace.observe(reads);
@@ -114,14 +116,16 @@ public final class Lookups<K, V> {
 
   public Mono<Map<K, V>> getAll(
       Collection<? extends K> keys, Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader) {
-    return Mono.create(sink -> new Gather<>(this, keys.size(), loader, sink).start(keys));
+    return Mono.create(sink -> new BulkGet<>(this, keys.size(), loader, sink).start(keys));
   }
 
   /** Thread-safe. */
   NearCache.@Nullable Held<V> nearHit(K key, boolean hasLoader) {
     NearCache.Held<V> held = near == null ? null : near.get(key, hasLoader);
     if (held == null
-        || (repairs != null && !repairs.isIdle() && suspicion(encoding.key(key)) != null)) {
+        || (invalidations != null
+            && !invalidations.isIdle()
+            && pendingFailure(encoding.key(key)) != null)) {
       return null;
     }
     counters.nearHits.increment();
@@ -138,10 +142,10 @@ public final class Lookups<K, V> {
     if (call.isFinished()) {
       return;
     }
-    RuntimeException suspicion = suspicion(call.id);
-    if (suspicion != null) {
+    RuntimeException pendingFailure = pendingFailure(call.id);
+    if (pendingFailure != null) {
       flights.distrust(call.id);
-      withoutRedis(call, suspicion);
+      withoutRedis(call, pendingFailure);
     } else if (!flights.tryJoin(call) && !flights.tryGuess(call)) {
       reads.add(call);
     }
@@ -243,16 +247,16 @@ public final class Lookups<K, V> {
     return reliable;
   }
 
-  @Nullable RuntimeException suspicion(Key key) {
-    return repairs == null ? null : repairs.suspicion(key);
+  @Nullable RuntimeException pendingFailure(Key key) {
+    return invalidations == null ? null : invalidations.pendingFailure(key);
   }
 
   /** Reads a key by itself, past the near cache. */
   Mono<Reader.Found> fetch(Key key) {
     return admission.guard(
         Mono.defer(() -> {
-          RuntimeException suspicion = suspicion(key);
-          return suspicion == null ? plainReader.fetch(key) : Mono.error(suspicion);
+          RuntimeException pendingFailure = pendingFailure(key);
+          return pendingFailure == null ? plainReader.fetch(key) : Mono.error(pendingFailure);
         }));
   }
 

@@ -2,7 +2,7 @@ package dev.rekindle.internal.loading;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rekindle.internal.transport.Loop;
+import dev.rekindle.internal.engine.Loop;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Set;

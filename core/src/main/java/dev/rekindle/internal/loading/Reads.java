@@ -2,13 +2,13 @@ package dev.rekindle.internal.loading;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.near.NearCache;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Reader;
-import dev.rekindle.internal.transport.Errands;
-import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Session;
 import java.util.HashMap;
 import java.util.Map;
@@ -96,7 +96,8 @@ final class Reads<K, V> implements Keyspace.Observer {
         return;
       }
       lookups.flights.streak.reset();
-      if (entry.payload().length >= Errands.WORTHWHILE_BYTES && bytesAside < MAX_BYTES_ASIDE) {
+      if (entry.payload().length >= ThreadHandoff.WORTHWHILE_BYTES
+          && bytesAside < MAX_BYTES_ASIDE) {
         decodeAside(entry, session);
       } else {
         answer(entry, lookups.valueOf(entry), session, now);

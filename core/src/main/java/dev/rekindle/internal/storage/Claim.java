@@ -1,7 +1,7 @@
 package dev.rekindle.internal.storage;
 
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.transport.Command;
-import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Session;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,7 +21,7 @@ final class Claim {
   /** A request for one event, and the way to make it once the event is by itself. */
   private record Waiter(boolean acknowledges, Runnable alone, Completion completion) {}
 
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final int partition;
   private final String token;
   private final byte[] mask;
@@ -29,8 +29,8 @@ final class Claim {
   private boolean busy;
   private boolean gone;
 
-  Claim(Store store, int partition, String token, int size) {
-    this.store = store;
+  Claim(ScriptEnvelope envelope, int partition, String token, int size) {
+    this.envelope = envelope;
     this.partition = partition;
     this.token = token;
     this.mask = new byte[size];
@@ -42,9 +42,9 @@ final class Claim {
   }
 
   /** Spills a claim, anyone's, if its visibility timeout has passed. */
-  static Mono<Void> lapse(Store store, int partition, String token) {
-    Claim claim = new Claim(store, partition, token, 0);
-    return store.router.attempt(partition, session -> claim.command('L', session)).then();
+  static Mono<Void> lapse(ScriptEnvelope envelope, int partition, String token) {
+    Claim claim = new Claim(envelope, partition, token, 0);
+    return envelope.router.attempt(partition, session -> claim.command('L', session)).then();
   }
 
   void acknowledge(int place, Runnable alone, Completion completion) {
@@ -64,7 +64,7 @@ final class Claim {
     waiting.add(waiter);
     if (!busy) {
       busy = true;
-      store.router.loop().flushLater(this::flush);
+      envelope.router.loop().flushLater(this::flush);
     }
   }
 
@@ -72,7 +72,7 @@ final class Claim {
     List<Waiter> sent = waiting;
     waiting = new ArrayList<>();
     boolean spill = sent.stream().anyMatch(waiter -> !waiter.acknowledges);
-    store
+    envelope
         .router
         .call(partition, false, session -> command(spill ? 'S' : 'A', session))
         .subscribe(
@@ -102,7 +102,7 @@ final class Claim {
   }
 
   private Command command(char action, Session session) {
-    return store
+    return envelope
         .script(
             Scripts.SETTLE_CLAIM,
             partition,

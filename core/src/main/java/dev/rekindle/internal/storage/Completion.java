@@ -1,6 +1,6 @@
 package dev.rekindle.internal.storage;
 
-import dev.rekindle.internal.transport.Loop;
+import dev.rekindle.internal.engine.Loop;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;

@@ -43,7 +43,7 @@ public final class DueSet {
    */
   public record Claimed(List<Event> events, int examined, long now) {}
 
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final int partition;
   private final Kind kind;
   private final int tier;
@@ -53,26 +53,31 @@ public final class DueSet {
   /** The largest value claimed so far. While all are small, a claim only samples their sizes. */
   private int largest;
 
-  private DueSet(Store store, int partition, Kind kind, int tier, String name) {
-    this.store = store;
+  private DueSet(ScriptEnvelope envelope, int partition, Kind kind, int tier, String name) {
+    this.envelope = envelope;
     this.partition = partition;
     this.kind = kind;
     this.tier = tier;
-    this.floor = kind == Kind.TIER ? store.tiers.get(tier).floor() : 0;
-    this.redisKey = store.keyspace.ownKey(partition, name);
+    this.floor = kind == Kind.TIER ? envelope.tiers.get(tier).floor() : 0;
+    this.redisKey = envelope.keyspace.ownKey(partition, name);
   }
 
   /** Returns all of a cache's sets. For the loop only, once the layout is known. */
-  public static List<DueSet> of(Store store) {
+  public static List<DueSet> of(ScriptEnvelope envelope) {
     List<DueSet> sets = new ArrayList<>();
-    for (int partition = 0; partition < store.keyspace.partitions(); partition++) {
-      for (int tier = 0; tier < store.tiers.size(); tier++) {
+    for (int partition = 0; partition < envelope.keyspace.partitions(); partition++) {
+      for (int tier = 0; tier < envelope.tiers.size(); tier++) {
         sets.add(
-            new DueSet(store, partition, Kind.TIER, tier, Store.tierName(store.tiers.get(tier))));
+            new DueSet(
+                envelope,
+                partition,
+                Kind.TIER,
+                tier,
+                ScriptEnvelope.tierName(envelope.tiers.get(tier))));
       }
-      if (store.reliable) {
-        sets.add(new DueSet(store, partition, Kind.PENDING, 0, Store.PENDING));
-        sets.add(new DueSet(store, partition, Kind.CLAIMS, 0, Store.CLAIMS));
+      if (envelope.reliable) {
+        sets.add(new DueSet(envelope, partition, Kind.PENDING, 0, ScriptEnvelope.PENDING));
+        sets.add(new DueSet(envelope, partition, Kind.CLAIMS, 0, ScriptEnvelope.CLAIMS));
       }
     }
     return sets;
@@ -80,7 +85,7 @@ public final class DueSet {
 
   /** Returns whether claiming a member that is still there makes an event of it. */
   public boolean yieldsEvents() {
-    return store.reliable && kind != Kind.CLAIMS;
+    return envelope.reliable && kind != Kind.CLAIMS;
   }
 
   public String redisKey() {
@@ -94,7 +99,7 @@ public final class DueSet {
 
   /** Finds the earliest due time. A set without a floor is watched from then on, if Redis can. */
   public Mono<Peek> peek() {
-    return store
+    return envelope
         .router
         .call(
             partition,
@@ -129,15 +134,15 @@ public final class DueSet {
       case PENDING -> claimEvents(candidates, visibilityMillis);
       case CLAIMS ->
           Flux.fromIterable(candidates)
-              .flatMap(token -> Claim.lapse(store, partition, new String(token, US_ASCII)), 4)
+              .flatMap(token -> Claim.lapse(envelope, partition, new String(token, US_ASCII)), 4)
               .then(Mono.just(new Claimed(List.of(), candidates.size(), 0)));
     };
   }
 
   private Mono<Claimed> claimEntries(List<Key> keys, long visibilityMillis) {
-    String token = Long.toHexString(store.nextStamp());
+    String token = Long.toHexString(envelope.nextStamp());
     return call(session ->
-            store
+            envelope
                 .script(
                     Scripts.CLAIM,
                     partition,
@@ -156,7 +161,7 @@ public final class DueSet {
           int examined = reply.size() - 1;
           int[] taken =
               IntStream.range(0, examined).filter(i -> reply.get(i) instanceof Entry).toArray();
-          Claim claim = new Claim(store, partition, token, taken.length);
+          Claim claim = new Claim(envelope, partition, token, taken.length);
           List<Event> events = new ArrayList<>(taken.length);
           for (int i : taken) {
             Entry entry = (Entry) requireNonNull(reply.get(i));
@@ -171,7 +176,7 @@ public final class DueSet {
     return call(
             session -> {
               Command command =
-                  store
+                  envelope
                       .script(Scripts.REDELIVER, partition, new byte[ids.size()], session)
                       .add(visibilityMillis);
               ids.forEach(command::add);
@@ -182,6 +187,6 @@ public final class DueSet {
 
   /** Waiting for a slot that is moving would tie up demand that other partitions could meet. */
   private Mono<Reply> call(Function<Session, Command> command) {
-    return store.router.attempt(partition, command).map(Router.Answer::reply);
+    return envelope.router.attempt(partition, command).map(Router.Answer::reply);
   }
 }

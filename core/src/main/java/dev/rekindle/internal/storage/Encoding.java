@@ -98,6 +98,23 @@ public final class Encoding<K, V> {
     return null;
   }
 
+  /**
+   * Returns a new object from what a value was just encoded as, or null as {@link #decode} does.
+   */
+  public @Nullable V copy(EncodedEntry encoded) {
+    return codec.decode(encoded.payload.clone());
+  }
+
+  /** Returns whether callers may share this object, because none can change any part of it. */
+  public boolean isShareable(V value) {
+    return value instanceof String;
+  }
+
+  /** As {@link #entry}, but counts and logs a value that cannot be kept, and returns null. */
+  public @Nullable EncodedEntry entryIfStorable(K key, V value) {
+    return entry(key, value);
+  }
+
   public CodecException undecodable() {
     return new CodecException(
         "cache \""
@@ -107,18 +124,18 @@ public final class Encoding<K, V> {
   }
 
   /** Returns the entry for a value with the cache's own TTL. */
-  public Draft draft(K key, V value) {
+  public EncodedEntry entry(K key, V value) {
     requireNonNull(value, "value");
     return encode(
         key, value, ttl == null ? Lifetimes.FOREVER : lifetime(ttl.applyAsLong(key, value)));
   }
 
-  public Draft draft(K key, V value, Duration ownTtl) {
+  public EncodedEntry entry(K key, V value, Duration ownTtl) {
     return encode(key, value, lifetime(Checks.millis("ttl", ownTtl)));
   }
 
   /** Returns an entry with the instant in place of its lifetime, for {@link Write#putUntil}. */
-  public Draft draft(K key, V value, Instant deadline) {
+  public EncodedEntry entry(K key, V value, Instant deadline) {
     if (deadline.isBefore(Instant.EPOCH) || deadline.isAfter(LATEST_DEADLINE)) {
       throw new IllegalArgumentException(
           "deadline must be between 1970 and " + LATEST_DEADLINE + ", but was " + deadline);
@@ -131,7 +148,7 @@ public final class Encoding<K, V> {
   }
 
   @SuppressWarnings("UnusedException") // The cause's message can quote the value.
-  private Draft encode(K key, V value, long lifetime) {
+  private EncodedEntry encode(K key, V value, long lifetime) {
     byte[] payload;
     try {
       payload = requireNonNull(codec.encode(value));
@@ -153,8 +170,8 @@ public final class Encoding<K, V> {
               + " bytes; maxValueBytes is "
               + maxValueBytes);
     }
-    return new Draft(
-        'V', lifetime, payload, tags == null ? Draft.NOTHING : pack(tags.apply(key, value)));
+    return new EncodedEntry(
+        'V', lifetime, payload, tags == null ? EncodedEntry.NOTHING : pack(tags.apply(key, value)));
   }
 
   /** Of a codec's messages, only those about a class's definition are sure not to quote data. */

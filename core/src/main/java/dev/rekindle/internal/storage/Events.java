@@ -18,12 +18,12 @@ import reactor.core.publisher.Mono;
 public final class Events {
   private static final int MAX_REASON_BYTES = 255;
 
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final ScriptBatcher settle;
 
-  public Events(Store store) {
-    this.store = store;
-    this.settle = new ScriptBatcher(store, Scripts.SETTLE, ScriptBatcher.Shape.EVENTS, false);
+  public Events(ScriptEnvelope envelope) {
+    this.envelope = envelope;
+    this.settle = new ScriptBatcher(envelope, Scripts.SETTLE, ScriptBatcher.Shape.EVENTS, false);
   }
 
   public void acknowledge(Event.Receipt receipt, Completion completion) {
@@ -63,10 +63,10 @@ public final class Events {
     byte[] text = reason.getBytes(UTF_8);
     int length = Math.min(text.length, MAX_REASON_BYTES);
     ByteBuffer details = ByteBuffer.allocate(11 + length).putInt(receipt.attempt());
-    Store.putMillis(details, delay).put((byte) length).put(text, 0, length);
+    ScriptEnvelope.putMillis(details, delay).put((byte) length).put(text, 0, length);
     ScriptBatcher.Item item =
         new ScriptBatcher.Item(receipt.key(), action, receipt.id(), details.array(), completion);
-    item.replyBytes = store.valueBytes(); // The script reads the whole record.
+    item.replyBytes = envelope.valueBytes(); // The script reads the whole record.
     if (receipt.claim == null) {
       settle.submit(item);
     } else {
@@ -75,13 +75,13 @@ public final class Events {
   }
 
   public Flux<Event> deadLetters() {
-    return store
+    return envelope
         .router
         .partitions()
         .concatMap(
             partition ->
                 Pages.from(
-                    deadLetters(partition, Draft.NOTHING),
+                    deadLetters(partition, EncodedEntry.NOTHING),
                     last ->
                         last.isEmpty()
                             ? null
@@ -91,25 +91,28 @@ public final class Events {
   }
 
   private Mono<List<Event>> deadLetters(int partition, byte[] after) {
-    return store
+    return envelope
         .router
         .call(
             partition,
             false,
             session ->
-                store.script(Scripts.DEAD_LETTERS, partition, Draft.NOTHING, session).add(after))
+                envelope
+                    .script(Scripts.DEAD_LETTERS, partition, EncodedEntry.NOTHING, session)
+                    .add(after))
         .map(answer -> Event.readAll(answer.reply()));
   }
 
   public Mono<ExpiryStats> stats() {
-    return store
+    return envelope
         .router
         .partitions()
         .flatMap(partition ->
-            store.router.call(
+            envelope.router.call(
                 partition,
                 false,
-                session -> store.script(Scripts.BACKLOG, partition, Draft.NOTHING, session)))
+                session ->
+                    envelope.script(Scripts.BACKLOG, partition, EncodedEntry.NOTHING, session)))
         .map(Router.Answer::reply)
         .reduce(
             new ExpiryStats(0, 0, 0, Duration.ZERO),

@@ -26,21 +26,21 @@ public final class Leases {
     }
   }
 
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final ScriptBatcher acquire;
   private final ScriptBatcher acquireVacant;
   private final ScriptBatcher commit;
   private final ScriptBatcher renew;
   private final ScriptBatcher release;
 
-  public Leases(Store store) {
-    this.store = store;
+  public Leases(ScriptEnvelope envelope) {
+    this.envelope = envelope;
     ScriptBatcher.Shape tokens = ScriptBatcher.Shape.KEYS_WITH_ONE_ARGUMENT;
-    acquire = new Acquisitions(store);
-    acquireVacant = new VacantAcquisitions(store);
-    commit = new Commits(store);
-    renew = new ScriptBatcher(store, Scripts.RENEW, tokens, false);
-    release = new ScriptBatcher(store, Scripts.RELEASE, tokens, false);
+    acquire = new Acquisitions(envelope);
+    acquireVacant = new VacantAcquisitions(envelope);
+    commit = new Commits(envelope);
+    renew = new ScriptBatcher(envelope, Scripts.RENEW, tokens, false);
+    release = new ScriptBatcher(envelope, Scripts.RELEASE, tokens, false);
   }
 
   /**
@@ -52,24 +52,24 @@ public final class Leases {
   public void acquire(Key key, long replace, Purpose purpose, Completion completion) {
     ScriptBatcher.Item item =
         new ScriptBatcher.Item(
-            key, purpose.action, replace == 0 ? Draft.NOTHING : bytes(replace), completion);
-    item.replyBytes = replace == 0 ? 0 : store.valueBytes();
+            key, purpose.action, replace == 0 ? EncodedEntry.NOTHING : bytes(replace), completion);
+    item.replyBytes = replace == 0 ? 0 : envelope.valueBytes();
     acquire.submit(item);
   }
 
   public boolean canAcquireVacant() {
-    return store.isPlain();
+    return envelope.isPlain();
   }
 
   /** A cheaper {@link #acquire} that is applied only if the key holds nothing, and has no entry. */
   public void acquireVacant(Key key, Completion completion) {
     acquireVacant.submit(
-        new ScriptBatcher.Item(key, Purpose.MISS.action, Draft.NOTHING, completion));
+        new ScriptBatcher.Item(key, Purpose.MISS.action, EncodedEntry.NOTHING, completion));
   }
 
   /** Stores a load's result if its lease is still there. After a failure, the lease may be too. */
-  public void commit(Key key, long token, Draft draft, Completion completion) {
-    commit.submit(new ScriptBatcher.Item(key, 'C', draft, token, draft.tags, completion));
+  public void commit(Key key, long token, EncodedEntry encoded, Completion completion) {
+    commit.submit(new ScriptBatcher.Item(key, 'C', encoded, token, encoded.tags, completion));
   }
 
   public void renew(Key key, long token, Completion completion) {
@@ -92,21 +92,21 @@ public final class Leases {
   }
 
   /** Gives a batch one token, which need only be unique for each key. */
-  private static long giveToken(Store store, List<ScriptBatcher.Item> batch) {
-    long token = store.nextStamp();
+  private static long giveToken(ScriptEnvelope envelope, List<ScriptBatcher.Item> batch) {
+    long token = envelope.nextStamp();
     batch.forEach(item -> item.stamp = token);
     return token;
   }
 
   /** Sends one argument for all stamps. */
   private static final class Acquisitions extends ScriptBatcher {
-    Acquisitions(Store store) {
-      super(store, Scripts.ACQUIRE, Shape.KEYS, true);
+    Acquisitions(ScriptEnvelope envelope) {
+      super(envelope, Scripts.ACQUIRE, Shape.KEYS, true);
     }
 
     @Override
     protected Command command(int partition, List<Item> batch, Session session) {
-      long token = giveToken(store, batch);
+      long token = giveToken(envelope, batch);
       ByteBuffer stamps = ByteBuffer.allocate(8 * batch.size());
       for (int i = 0; i < batch.size(); i++) {
         stamps.put(8 * i, batch.get(i).first);
@@ -116,30 +116,30 @@ public final class Leases {
   }
 
   private static final class VacantAcquisitions extends ScriptBatcher {
-    VacantAcquisitions(Store store) {
-      super(store, Scripts.ACQUIRE_VACANT, Shape.KEYS, true);
+    VacantAcquisitions(ScriptEnvelope envelope) {
+      super(envelope, Scripts.ACQUIRE_VACANT, Shape.KEYS, true);
     }
 
     @Override
     protected Command command(int partition, List<Item> batch, Session session) {
-      long token = giveToken(store, batch);
+      long token = giveToken(envelope, batch);
       // Dated by the upper bound, so that it is the native TTL which ends it.
-      byte[] lease = Entry.header(session.now(), 'L', token, store.leaseMillis, 0);
+      byte[] lease = Entry.header(session.now(), 'L', token, envelope.leaseMillis, 0);
       return bare(Scripts.ACQUIRE_VACANT, partition, batch)
           .add(session.givenUpAt())
           .add(lease)
-          .add(store.leaseMillis);
+          .add(envelope.leaseMillis);
     }
   }
 
   private static final class Commits extends ScriptBatcher {
-    Commits(Store store) {
-      super(store, Scripts.COMMIT, Shape.KEYS_WITH_TWO_ARGUMENTS, true);
+    Commits(ScriptEnvelope envelope) {
+      super(envelope, Scripts.COMMIT, Shape.KEYS_WITH_TWO_ARGUMENTS, true);
     }
 
     @Override
     protected Command command(int partition, List<Item> batch, Session session) {
-      return store.isPlain() && datesEntries(session)
+      return envelope.isPlain() && datesEntries(session)
           ? addEntries(bare(Scripts.COMMIT_PLAIN, partition, batch), batch, session)
               .reading(Entry::read)
           : super.command(partition, batch, session);

@@ -1,8 +1,8 @@
 package dev.rekindle.internal.storage;
 
+import dev.rekindle.internal.transport.BatchItem;
 import dev.rekindle.internal.transport.Batcher;
 import dev.rekindle.internal.transport.Command;
-import dev.rekindle.internal.transport.Operation;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Session;
 import java.util.List;
@@ -23,7 +23,7 @@ public final class Reader extends Batcher<Reader.Read> {
   public record Found(@Nullable Entry entry, Session session, long sentAt) {}
 
   /** One key's read. */
-  public abstract static class Read extends Operation {
+  public abstract static class Read extends BatchItem {
     protected final Key key;
     private int bytes;
 
@@ -45,17 +45,17 @@ public final class Reader extends Batcher<Reader.Read> {
     }
   }
 
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final Tracking tracking;
 
-  public Reader(Store store, Tracking tracking) {
-    super(store.router, tracking != Tracking.OFF);
-    this.store = store;
+  public Reader(ScriptEnvelope envelope, Tracking tracking) {
+    super(envelope.router, tracking != Tracking.OFF);
+    this.envelope = envelope;
     this.tracking = tracking;
   }
 
   public void read(Read read) {
-    read.bytes = read.key.id.length + store.valueBytes();
+    read.bytes = read.key.id.length + envelope.valueBytes();
     submit(read);
   }
 
@@ -77,16 +77,16 @@ public final class Reader extends Batcher<Reader.Read> {
   /** Reads a key when subscribed to, from any thread. */
   public Mono<Found> fetch(Key key) {
     return Mono.create(
-        sink -> store.router.loop().execute(() -> read(key, sink::success, sink::error)));
+        sink -> envelope.router.loop().execute(() -> read(key, sink::success, sink::error)));
   }
 
   @Override
   protected Command command(int partition, List<Read> batch, Session session) {
-    store.requireSuitable(session);
+    envelope.requireSuitable(session);
     if (tracking == Tracking.REQUIRED) {
       session.requireTracking();
     }
-    byte[] prefix = store.keyspace.prefix(partition);
+    byte[] prefix = envelope.keyspace.prefix(partition);
     int capacity = batch.size() * (prefix.length + batch.get(0).key.id.length + 12) + 32;
     Command command =
         tracking != Tracking.OFF && session.interleavesPushes()
@@ -102,9 +102,9 @@ public final class Reader extends Batcher<Reader.Read> {
   protected void complete(Read read, int index, Reply reply, Session session) {
     Entry entry = (Entry) reply.get(index);
     if (entry == null) {
-      store.sawMiss();
+      envelope.sawMiss();
     } else if (entry.payload.length > 0) {
-      store.sawValue(entry.payload.length);
+      envelope.sawValue(entry.payload.length);
     }
     read.done(entry, session, session.now());
   }

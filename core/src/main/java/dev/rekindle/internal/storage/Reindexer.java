@@ -1,8 +1,8 @@
 package dev.rekindle.internal.storage;
 
 import dev.rekindle.ReindexProgress;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.transport.Command;
-import dev.rekindle.internal.transport.Loop;
 import java.util.List;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -11,16 +11,16 @@ import reactor.core.publisher.Mono;
 public final class Reindexer {
   private static final ReindexProgress NOTHING_YET = new ReindexProgress(0, 0, 0);
 
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final Loop loop;
   private final Scanner scanner;
   private final ScriptBatcher batcher;
 
-  public Reindexer(Store store) {
-    this.store = store;
-    this.loop = store.router.loop();
-    this.scanner = new Scanner(store);
-    this.batcher = new ScriptBatcher(store, Scripts.REINDEX, ScriptBatcher.Shape.KEYS, true);
+  public Reindexer(ScriptEnvelope envelope) {
+    this.envelope = envelope;
+    this.loop = envelope.router.loop();
+    this.scanner = new Scanner(envelope);
+    this.batcher = new ScriptBatcher(envelope, Scripts.REINDEX, ScriptBatcher.Shape.KEYS, true);
   }
 
   public Flux<ReindexProgress> reindex() {
@@ -41,12 +41,13 @@ public final class Reindexer {
   /** Empties the sets of a former tier table, whose entries have just been filed anew. */
   private Mono<ReindexProgress> dropIfFormer(Scanner.Listed page) {
     if (page.keys().isEmpty()
-        || store.tiers.stream().anyMatch(tier -> page.set().endsWith(Store.tierName(tier)))) {
+        || envelope.tiers.stream()
+            .anyMatch(tier -> page.set().endsWith(ScriptEnvelope.tierName(tier)))) {
       return Mono.just(NOTHING_YET);
     }
     Command removal = Command.of("ZREM", page.set());
     page.keys().forEach(key -> removal.add(key.id));
-    return store
+    return envelope
         .router
         .call(page.partition(), false, session -> removal)
         .map(answer -> new ReindexProgress(0, 0, answer.reply().number(0)));
@@ -57,7 +58,8 @@ public final class Reindexer {
         .flatMap(key ->
             Completion.toMono(
                 loop,
-                done -> batcher.submit(new ScriptBatcher.Item(key, 'I', Draft.NOTHING, done))))
+                done ->
+                    batcher.submit(new ScriptBatcher.Item(key, 'I', EncodedEntry.NOTHING, done))))
         .map(outcome -> new ReindexProgress(1, outcome.code() % 2, outcome.code() / 2))
         .reduce(NOTHING_YET, Reindexer::sum);
   }

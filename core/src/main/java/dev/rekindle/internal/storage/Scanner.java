@@ -21,12 +21,12 @@ import reactor.core.publisher.Mono;
 public final class Scanner {
   private static final String PAGE = "1000";
 
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final Router router;
 
-  public Scanner(Store store) {
-    this.store = store;
-    this.router = store.router;
+  public Scanner(ScriptEnvelope envelope) {
+    this.envelope = envelope;
+    this.router = envelope.router;
   }
 
   /** A page of a tier's sorted set. */
@@ -39,21 +39,21 @@ public final class Scanner {
   public Flux<List<Key>> entries() {
     return router
         .isCluster()
-        .flatMapMany(cluster -> matching(store.keyspace.entryPattern()).repeat(cluster ? 1 : 0))
-        .map(page -> page.stream().map(store.keyspace::keyOf).filter(Objects::nonNull).toList());
+        .flatMapMany(cluster -> matching(envelope.keyspace.entryPattern()).repeat(cluster ? 1 : 0))
+        .map(page -> page.stream().map(envelope.keyspace::keyOf).filter(Objects::nonNull).toList());
   }
 
   /** Lists the members of all tiers' sorted sets, those of former tier tables included. */
   Flux<Listed> indexed() {
-    return matching(store.keyspace.ownPattern(Store.TIER))
+    return matching(envelope.keyspace.ownPattern(ScriptEnvelope.TIER))
         .concatMapIterable(page -> page, 1)
         .map(set -> new String(set, UTF_8))
         .concatMap(
             set ->
                 router
                     .partitions()
-                    .filter(
-                        partition -> set.startsWith(store.keyspace.ownKey(partition, Store.TIER)))
+                    .filter(partition ->
+                        set.startsWith(envelope.keyspace.ownKey(partition, ScriptEnvelope.TIER)))
                     .concatMap(partition -> membersOf(partition, set), 0),
             0);
   }
@@ -62,7 +62,7 @@ public final class Scanner {
   public Flux<List<Key>> tagged() {
     return router
         .partitions()
-        .filter(partition -> store.tagged)
+        .filter(partition -> envelope.tagged)
         .concatMap(
             partition ->
                 pages((cursor, previous) ->
@@ -72,7 +72,7 @@ public final class Scanner {
                         session ->
                             Command.of(
                                 "ZSCAN",
-                                store.keyspace.ownKey(partition, Store.TAGS),
+                                envelope.keyspace.ownKey(partition, ScriptEnvelope.TAGS),
                                 cursor,
                                 "MATCH",
                                 "e*",

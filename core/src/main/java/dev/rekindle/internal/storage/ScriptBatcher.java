@@ -3,10 +3,10 @@ package dev.rekindle.internal.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.internal.transport.BatchItem;
 import dev.rekindle.internal.transport.Batcher;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Failures;
-import dev.rekindle.internal.transport.Operation;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Script;
 import dev.rekindle.internal.transport.Session;
@@ -33,10 +33,10 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
   }
 
   /** One key's part. Its first argument is either an entry or given bytes. */
-  static final class Item extends Operation {
+  static final class Item extends BatchItem {
     final Key key;
     final char action;
-    final @Nullable Draft draft;
+    final @Nullable EncodedEntry encoded;
 
     final Completion completion;
     final byte[] first;
@@ -47,22 +47,28 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     private Item(
         Key key,
         char action,
-        @Nullable Draft draft,
+        @Nullable EncodedEntry encoded,
         long stamp,
         byte[] first,
         byte[] second,
         Completion completion) {
       this.key = key;
       this.action = action;
-      this.draft = draft;
+      this.encoded = encoded;
       this.stamp = stamp;
       this.first = first;
       this.second = second;
       this.completion = completion;
     }
 
-    Item(Key key, char action, Draft draft, long stamp, byte[] second, Completion completion) {
-      this(key, action, draft, stamp, draft.payload, second, completion);
+    Item(
+        Key key,
+        char action,
+        EncodedEntry encoded,
+        long stamp,
+        byte[] second,
+        Completion completion) {
+      this(key, action, encoded, stamp, encoded.payload, second, completion);
     }
 
     Item(Key key, char action, byte[] first, byte[] second, Completion completion) {
@@ -70,7 +76,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     }
 
     Item(Key key, char action, byte[] argument, Completion completion) {
-      this(key, action, argument, Draft.NOTHING, completion);
+      this(key, action, argument, EncodedEntry.NOTHING, completion);
     }
 
     @Override
@@ -90,15 +96,15 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     }
   }
 
-  final Store store;
+  final ScriptEnvelope envelope;
   private final Script script;
   private final Shape shape;
   private final boolean addsData;
 
   /** Creates a batcher. One that adds data is refused on a server that could lose it. */
-  ScriptBatcher(Store store, Script script, Shape shape, boolean addsData) {
-    super(store.router, false);
-    this.store = store;
+  ScriptBatcher(ScriptEnvelope envelope, Script script, Shape shape, boolean addsData) {
+    super(envelope.router, false);
+    this.envelope = envelope;
     this.script = script;
     this.shape = shape;
     this.addsData = addsData;
@@ -107,7 +113,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
   @Override
   protected Command command(int partition, List<Item> batch, Session session) {
     if (addsData) {
-      store.requireSuitable(session);
+      envelope.requireSuitable(session);
     }
     List<Key> keys = new ArrayList<>(batch.size());
     byte[] actions = new byte[batch.size()];
@@ -121,10 +127,10 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
       }
     }
     Command command =
-        store.script(script, partition, keys, null, actions, capacity(batch), session);
+        envelope.script(script, partition, keys, null, actions, capacity(batch), session);
     long now = datesEntries(session) ? session.earliestNow() : Entry.UNDATED;
     for (Item item : batch) {
-      if (item.draft != null) {
+      if (item.encoded != null) {
         // The script works out the times of an absolute deadline and of a new one.
         boolean undated = item.action == 'A' || item.action == 'X';
         addEntry(command, item, undated ? Entry.UNDATED : now);
@@ -143,12 +149,12 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
    * script the copy of every value. A tier's floor holds only for a script's own time.
    */
   final boolean datesEntries(Session session) {
-    return store.tiers.isEmpty() && session.knowsTime();
+    return envelope.tiers.isEmpty() && session.knowsTime();
   }
 
   /** Starts the call of a script that takes the batch's keys, and none of the cache's settings. */
   final Command bare(Script bareScript, int partition, List<Item> batch) {
-    byte[] prefix = store.keyspace.prefix(partition);
+    byte[] prefix = envelope.keyspace.prefix(partition);
     Command command = Command.script(bareScript, batch.size(), capacity(batch));
     for (Item item : batch) {
       command.add(prefix, item.key.id);
@@ -158,7 +164,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
 
   /** Adds an item's whole entry, written at the given time. */
   final Command addEntry(Command command, Item item, long now) {
-    return command.add(store.header(now, requireNonNull(item.draft), item.stamp), item.first);
+    return command.add(envelope.header(now, requireNonNull(item.encoded), item.stamp), item.first);
   }
 
   /** Adds each item's whole entry and native TTL. */
@@ -171,12 +177,12 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
   }
 
   final long nativeTtl(Item item) {
-    return store.nativeTtl(requireNonNull(item.draft));
+    return envelope.nativeTtl(requireNonNull(item.encoded));
   }
 
   @Override
   protected final boolean namesOnlyItsOwnKeys() {
-    return store.isPlain();
+    return envelope.isPlain();
   }
 
   final int capacity(List<Item> batch) {
@@ -184,7 +190,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     for (Item item : batch) {
       capacity +=
           64
-              + store.keyspace.prefix(0).length
+              + envelope.keyspace.prefix(0).length
               + item.key.id.length
               + Math.min(item.first.length, Command.LARGE)
               + item.second.length;

@@ -2,7 +2,7 @@ package dev.rekindle.internal.storage;
 
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.transport.Command;
-import dev.rekindle.internal.transport.Node;
+import dev.rekindle.internal.transport.Primary;
 import dev.rekindle.internal.transport.Session;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -13,11 +13,11 @@ public final class TagAudit {
   /** How many keys a server had evicted. While this stays equal, it has lost no index. */
   public record Evictions(Session session, String count) {}
 
-  private final Store store;
+  private final ScriptEnvelope envelope;
   private final TagIndex index;
 
   public TagAudit(TagIndex index) {
-    this.store = index.store;
+    this.envelope = index.envelope;
     this.index = index;
   }
 
@@ -26,12 +26,12 @@ public final class TagAudit {
    * it.
    */
   public Mono<Void> complete(Mono<Void> check) {
-    return store
+    return envelope
         .router
         .partitions()
         .flatMap(partition ->
             index
-                .step(partition, 'U', Draft.NOTHING)
+                .step(partition, 'U', EncodedEntry.NOTHING)
                 .map(name -> index.step(partition, 'V', name.bytes(0))))
         .collectList()
         .flatMap(marks -> check.then(Mono.when(marks)));
@@ -39,10 +39,10 @@ public final class TagAudit {
 
   /** Emits whether every entry is known to be in the index. */
   public Mono<Boolean> isComplete() {
-    return store
+    return envelope
         .router
         .partitions()
-        .flatMap(partition -> index.step(partition, 'C', Draft.NOTHING))
+        .flatMap(partition -> index.step(partition, 'C', EncodedEntry.NOTHING))
         .all(reply -> reply.number(0) == 1);
   }
 
@@ -51,22 +51,22 @@ public final class TagAudit {
    * to have.
    */
   public Mono<Set<Evictions>> evictions() {
-    if (store.reliable) {
+    if (envelope.reliable) {
       return Mono.just(Set.of()); // Its index has no TTL, and allkeys policies are refused.
     }
-    return store.router.primaries().flatMap(this::evictionsOn).collect(Collectors.toSet());
+    return envelope.router.primaries().flatMap(this::evictionsOn).collect(Collectors.toSet());
   }
 
   /** A server that no longer evicts may have done so before. */
-  private Mono<Evictions> evictionsOn(Node node) {
-    return store
+  private Mono<Evictions> evictionsOn(Primary node) {
+    return envelope
         .router
         .call(node, false, session -> Command.of("INFO", "stats"))
         .map(info -> new Evictions(info.session(), info.reply().infoField("evicted_keys")))
         .onErrorComplete(RedisSetupException.class)
         .filter(told -> !told.count.isEmpty())
         .switchIfEmpty(
-            store
+            envelope
                 .router
                 .call(node, false, session -> Command.of("TIME"))
                 .filter(time -> time.session().mayEvict())

@@ -28,10 +28,10 @@ public final class TagIndex {
    */
   public record Page(List<Key> keys, boolean last, boolean droppable) {}
 
-  final Store store;
+  final ScriptEnvelope envelope;
 
-  public TagIndex(Store store) {
-    this.store = store;
+  public TagIndex(ScriptEnvelope envelope) {
+    this.envelope = envelope;
   }
 
   /**
@@ -47,16 +47,17 @@ public final class TagIndex {
    * the tag since it was listed goes too, which is harmless for a copy.
    */
   public Mono<Void> drop(int partition, byte[] tag, List<Key> keys) {
-    return store
+    return envelope
         .router
         .call(
             partition,
             false,
             session -> {
-              byte[] prefix = store.keyspace.prefix(partition);
+              byte[] prefix = envelope.keyspace.prefix(partition);
               byte[] listed = prefixed("t", tag);
               Command entries = Command.of("UNLINK");
-              Command members = Command.of("ZREM", store.keyspace.ownKey(partition, Store.TAGS));
+              Command members =
+                  Command.of("ZREM", envelope.keyspace.ownKey(partition, ScriptEnvelope.TAGS));
               for (Key key : keys) {
                 entries.add(prefix, key.id);
                 members.add(listed, key.id);
@@ -73,13 +74,13 @@ public final class TagIndex {
   }
 
   Mono<Reply> step(int partition, char action, byte[] argument) {
-    return store
+    return envelope
         .router
         .call(
             partition,
             false,
             session ->
-                store
+                envelope
                     .script(Scripts.TAGGED, partition, new byte[] {(byte) action}, session)
                     .add(argument)
                     .add(FIRST_PAGE))
@@ -91,19 +92,19 @@ public final class TagIndex {
         .map(reply -> {
           int count = reply.size() - 1;
           return page(
-              reply, tag, count, FIRST_PAGE, store.tiers.isEmpty() && reply.number(count) == 1);
+              reply, tag, count, FIRST_PAGE, envelope.tiers.isEmpty() && reply.number(count) == 1);
         });
   }
 
   /** Needs no script, which would copy every member twice more. */
   private Mono<Page> pageAfter(Page last, int partition, byte[] tag) {
-    return store
+    return envelope
         .router
         .call(
             partition,
             false,
             session ->
-                Command.of("ZRANGEBYLEX", store.keyspace.ownKey(partition, Store.TAGS))
+                Command.of("ZRANGEBYLEX", envelope.keyspace.ownKey(partition, ScriptEnvelope.TAGS))
                     .add(prefixed("(t", tag), last.keys.get(last.keys.size() - 1).id)
                     .add(prefixed("(t", tag), AFTER_EVERY_ID)
                     .add("LIMIT")

@@ -1,36 +1,36 @@
 package dev.rekindle.internal.storage;
 
-import dev.rekindle.internal.transport.Errands;
+import dev.rekindle.internal.engine.ThreadHandoff;
 
 /** One change to one key, as {@code write.lua} takes it. */
 public final class Write {
-  private static final Draft NO_ENTRY = Draft.empty(0);
+  private static final EncodedEntry NO_ENTRY = EncodedEntry.empty(0);
 
   final char action;
-  final Draft draft;
+  final EncodedEntry encoded;
   private final Key key;
 
-  private Write(char action, Key key, Draft draft) {
+  private Write(char action, Key key, EncodedEntry encoded) {
     this.action = action;
     this.key = key;
-    this.draft = draft;
+    this.encoded = encoded;
   }
 
-  public static Write put(Key key, Draft draft) {
-    return new Write('P', key, draft);
+  public static Write put(Key key, EncodedEntry encoded) {
+    return new Write('P', key, encoded);
   }
 
   /** Returns a put of a draft that has its deadline in place of its lifetime. */
-  public static Write putUntil(Key key, Draft draft) {
-    return new Write('A', key, draft);
+  public static Write putUntil(Key key, EncodedEntry encoded) {
+    return new Write('A', key, encoded);
   }
 
-  public static Write putIfAbsent(Key key, Draft draft) {
-    return new Write('N', key, draft);
+  public static Write putIfAbsent(Key key, EncodedEntry encoded) {
+    return new Write('N', key, encoded);
   }
 
   public static Write expire(Key key, long lifetime) {
-    return new Write('X', key, Draft.empty(lifetime));
+    return new Write('X', key, EncodedEntry.empty(lifetime));
   }
 
   public static Write delete(Key key) {
@@ -42,7 +42,7 @@ public final class Write {
   }
 
   public static Write deleteIfTagged(Key key, byte[] tag) {
-    return new Write('T', key, new Draft('E', 0, Draft.NOTHING, tag));
+    return new Write('T', key, new EncodedEntry('E', 0, EncodedEntry.NOTHING, tag));
   }
 
   public static Write deleteIfMissingFromTagIndex(Key key) {
@@ -55,15 +55,15 @@ public final class Write {
 
   /** Returns its share of the limit on pending operations. */
   public int weight() {
-    return 1 + draft.payload.length / 512;
+    return 1 + encoded.payload.length / 512;
   }
 
   public boolean isLarge() {
-    return draft.payload.length >= Errands.WORTHWHILE_BYTES;
+    return encoded.payload.length >= ThreadHandoff.WORTHWHILE_BYTES;
   }
 
   public boolean storesValue() {
-    return draft.kind == 'V';
+    return encoded.kind == 'V';
   }
 
   public boolean deletes() {

@@ -1,5 +1,6 @@
 package dev.rekindle.internal.transport;
 
+import dev.rekindle.internal.engine.Loop;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * within each partition. Batches are capped by count and by bytes, and so is what each partition
  * has in flight: large values cannot fill the connection that small ones share.
  */
-public abstract class Batcher<O extends Operation> {
+public abstract class Batcher<O extends BatchItem> {
   /** Small enough that Redis works on one batch while the loop decodes another. */
   private static final int BATCH_SIZE = 128;
 

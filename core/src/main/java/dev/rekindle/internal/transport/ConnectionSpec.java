@@ -1,5 +1,6 @@
 package dev.rekindle.internal.transport;
 
+import dev.rekindle.internal.engine.Clock;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
@@ -14,6 +15,7 @@ public final class ConnectionSpec {
   public final List<RedisURI> seeds = new ArrayList<>();
   public @Nullable Mono<RedisCredentials> credentials;
   public @Nullable SslOptions ssl;
+  public Clock clock = Clock.SYSTEM;
   public @Nullable ClientResources resources;
 
   /** Zero lets the topology decide. */

@@ -1,6 +1,7 @@
 package dev.rekindle.internal.transport;
 
 import dev.rekindle.RedisSetupException;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.support.Checks;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
@@ -41,7 +42,7 @@ final class Connector {
     connectTimeoutMillis = spec.connectTimeoutMillis;
     credentials = spec.credentials;
     ssl = new PreparedSsl(spec.ssl != null ? spec.ssl : SslOptions.create());
-    threads = new Threads(spec.resources);
+    threads = new Threads(spec.resources, spec.clock);
     loop = threads.loop;
     client = RedisClient.create(threads.pinned);
     client.setOptions(

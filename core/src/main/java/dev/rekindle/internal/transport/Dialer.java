@@ -1,6 +1,7 @@
 package dev.rekindle.internal.transport;
 
 import dev.rekindle.RedisSetupException;
+import dev.rekindle.internal.engine.Loop;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

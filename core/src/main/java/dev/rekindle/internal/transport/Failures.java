@@ -3,6 +3,7 @@ package dev.rekindle.internal.transport;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.RekindleException;
+import dev.rekindle.internal.engine.Admission;
 import io.lettuce.core.RedisCommandExecutionException;
 import java.nio.channels.ClosedChannelException;
 import java.security.cert.CertificateException;
@@ -28,7 +29,7 @@ public final class Failures {
   private Failures() {}
 
   public static IllegalStateException closed() {
-    return new IllegalStateException("Rekindle is closed");
+    return Admission.closed();
   }
 
   /** Returns whether a read may go on without Redis. Other failures must reach the caller. */

@@ -1,6 +1,7 @@
 package dev.rekindle.internal.transport;
 
 import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Loop;
 import io.lettuce.core.RedisChannelHandler;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionStateListener;
@@ -175,7 +176,7 @@ final class Link {
     connection.flushCommands();
     if (wasIdle) {
       wasIdle = false;
-      lastProgress = Loop.millis();
+      lastProgress = loop.millis();
     }
     if (watchdog == null) {
       watchdog = loop.after(timeoutMillis, () -> checkSilence(false));
@@ -208,7 +209,7 @@ final class Link {
   long patienceMillis() {
     return outstanding.isEmpty() || wasIdle
         ? timeoutMillis
-        : lastProgress + timeoutMillis - Loop.millis();
+        : lastProgress + timeoutMillis - loop.millis();
   }
 
   boolean isBroken() {
@@ -276,7 +277,7 @@ final class Link {
     private Runnable answer(Runnable delivery) {
       return () -> {
         if (outstanding.remove(this)) {
-          lastProgress = Loop.millis();
+          lastProgress = loop.millis();
           delivery.run();
         }
       };

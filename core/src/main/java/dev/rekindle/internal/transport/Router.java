@@ -3,6 +3,10 @@ package dev.rekindle.internal.transport;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Admission;
+import dev.rekindle.internal.engine.CallerLoopDispatcher;
+import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.engine.ThreadHandoff;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -34,8 +38,8 @@ public final class Router {
   final Connector connector;
   int deliveries;
   private final Admission admission;
-  private final Errands errands;
-  private final Origins origins;
+  private final ThreadHandoff errands;
+  private final CallerLoopDispatcher origins;
   private final int partitions;
   private final Invalidations invalidations;
   private final Discovery discovery;
@@ -50,8 +54,8 @@ public final class Router {
   public Router(ConnectionSpec spec, Invalidations invalidations) {
     this.connector = new Connector(spec);
     this.admission = new Admission(spec.maxPendingOperations);
-    this.errands = new Errands(connector.loop);
-    this.origins = new Origins(connector.loop, errands);
+    this.errands = new ThreadHandoff(connector.loop);
+    this.origins = new CallerLoopDispatcher(connector.loop, errands);
     this.partitions = spec.partitions;
     this.invalidations = invalidations;
     this.discovery =
@@ -149,8 +153,8 @@ public final class Router {
   }
 
   /** Emits every node that may hold keys. */
-  public Flux<Node> primaries() {
-    return this.<List<Node>>routed(sink -> sink.success(routes().primaries()))
+  public Flux<Primary> primaries() {
+    return this.<List<Primary>>routed(sink -> sink.success(routes().primaries()))
         .flatMapIterable(nodes -> nodes);
   }
 
@@ -170,28 +174,29 @@ public final class Router {
   }
 
   /** Sends one command without keys to a node. */
-  public Mono<Answer> call(Node node, boolean tracked, Function<Session, Command> command) {
+  public Mono<Answer> call(Primary node, boolean tracked, Function<Session, Command> command) {
     return routed(sink ->
-        new Delivery(this, Delivery.NO_PARTITION, new Single(command, tracked, true, sink))
+        new RedirectingRequest(
+                this, RedirectingRequest.NO_PARTITION, new Single(command, tracked, true, sink))
             .to(node, false));
   }
 
   /** Completes once every partition's primary has answered. */
   public Mono<Void> ping() {
-    return this.<Set<Node>>routed(sink -> sink.success(routes().owners()))
+    return this.<Set<Primary>>routed(sink -> sink.success(routes().owners()))
         .flatMapIterable(nodes -> nodes)
         .flatMap(node -> call(node, false, session -> Command.of("TIME")))
         .then();
   }
 
   void send(int partition, Request request) {
-    new Delivery(this, partition, request).toOwner();
+    new RedirectingRequest(this, partition, request).toOwner();
   }
 
   /** Lets requests under way finish, for up to the command timeout, then stops everything. */
   public Mono<Void> close() {
     return Mono.<Void>create(sink ->
-            loop().execute(() -> drain(Loop.millis() + connector.commandTimeoutMillis, sink)))
+            loop().execute(() -> drain(loop().millis() + connector.commandTimeoutMillis, sink)))
         .then(connector.shutDown());
   }
 
@@ -200,7 +205,7 @@ public final class Router {
         .after(
             DRAIN_POLL_MILLIS,
             () -> {
-              if ((deliveries > 0 || !unrouted.isEmpty()) && Loop.millis() < giveUpAt) {
+              if ((deliveries > 0 || !unrouted.isEmpty()) && loop().millis() < giveUpAt) {
                 drain(giveUpAt, sink);
                 return;
               }
@@ -235,12 +240,12 @@ public final class Router {
   }
 
   /** Thread-safe. */
-  public Errands errands() {
+  public ThreadHandoff errands() {
     return errands;
   }
 
   /** Thread-safe. */
-  public Origins origins() {
+  public CallerLoopDispatcher origins() {
     return origins;
   }
 

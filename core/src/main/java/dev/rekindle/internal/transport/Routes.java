@@ -22,8 +22,8 @@ final class Routes {
   private final Connector connector;
   private final Invalidations invalidations;
   private final Runnable onStateChange;
-  private final Map<RedisURI, Node> nodes = new LinkedHashMap<>();
-  private final @Nullable Node[] owners;
+  private final Map<RedisURI, Primary> nodes = new LinkedHashMap<>();
+  private final @Nullable Primary[] owners;
   private final long[] pinnedUntil;
   private Topology topology;
 
@@ -38,9 +38,9 @@ final class Routes {
     this.layout = Layout.of(topology.cluster(), partitions);
     this.invalidations = invalidations;
     this.onStateChange = onStateChange;
-    this.owners = new Node[layout.partitions()];
+    this.owners = new Primary[layout.partitions()];
     this.pinnedUntil = new long[owners.length];
-    Arrays.fill(pinnedUntil, Loop.millis());
+    Arrays.fill(pinnedUntil, connector.loop.millis());
   }
 
   void update(Topology latest) {
@@ -48,7 +48,7 @@ final class Routes {
     boolean moved = false;
     for (int partition = 0; partition < owners.length; partition++) {
       RedisURI owner = latest.owners().apply(layout.slot(partition));
-      if (owner != null && Loop.millis() >= pinnedUntil[partition]) {
+      if (owner != null && connector.loop.millis() >= pinnedUntil[partition]) {
         moved |= assign(partition, node(owner));
       }
     }
@@ -66,31 +66,31 @@ final class Routes {
   }
 
   /** Returns whether the partition had another owner. */
-  private boolean assign(int partition, Node node) {
-    Node previous = owners[partition];
+  private boolean assign(int partition, Primary node) {
+    Primary previous = owners[partition];
     owners[partition] = node;
     return previous != null && !previous.equals(node);
   }
 
-  void moved(int partition, Node node) {
-    pinnedUntil[partition] = Loop.millis() + GOSSIP_MILLIS;
+  void moved(int partition, Primary node) {
+    pinnedUntil[partition] = connector.loop.millis() + GOSSIP_MILLIS;
     if (assign(partition, node)) {
       invalidations.reset();
     }
   }
 
   /** Returns the node that a redirection names. An empty host means that of the seed. */
-  Node redirectTarget(String address) {
+  Primary redirectTarget(String address) {
     int colon = address.lastIndexOf(':');
     String host = colon == 0 ? topology.seed().getHost() : address.substring(0, colon);
     return node(
         Connector.sibling(topology.seed(), host, Integer.parseInt(address.substring(colon + 1))));
   }
 
-  private Node node(RedisURI uri) {
-    Node node = nodes.get(uri);
+  private Primary node(RedisURI uri) {
+    Primary node = nodes.get(uri);
     if (node == null) {
-      node = new Node(connector, uri, invalidations, onStateChange);
+      node = new Primary(connector, uri, invalidations, onStateChange);
       nodes.put(uri, node);
       // Only the first connection may keep callers waiting longer than a command.
       node.connect(
@@ -101,17 +101,17 @@ final class Routes {
     return node;
   }
 
-  @Nullable Node owner(int partition) {
+  @Nullable Primary owner(int partition) {
     return owners[partition];
   }
 
   /** Returns every node that may hold keys, those that are only importing a slot included. */
-  List<Node> primaries() {
+  List<Primary> primaries() {
     topology.primaries().forEach(this::node);
     return List.copyOf(nodes.values());
   }
 
-  Set<Node> owners() {
+  Set<Primary> owners() {
     return Arrays.stream(owners).filter(Objects::nonNull).collect(Collectors.toSet());
   }
 
@@ -125,7 +125,7 @@ final class Routes {
 
   /** Returns why some partition's breaker is open, or null. */
   @Nullable RuntimeException failure() {
-    for (Node owner : owners) {
+    for (Primary owner : owners) {
       if (owner != null && owner.failure() != null) {
         return owner.failure();
       }

@@ -2,6 +2,7 @@ package dev.rekindle.internal.transport;
 
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Loop;
 import io.lettuce.core.RedisURI;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
@@ -88,7 +89,7 @@ public final class Session {
 
   private Mono<Void> beat() {
     return Mono.defer(() -> {
-      long sent = System.nanoTime();
+      long sent = loop.nanos();
       return Hello.ask(tracked)
           .doOnNext(hello -> {
             hello.requirePrimary(tracked);
@@ -101,13 +102,13 @@ public final class Session {
 
   private Mono<Reply> sampleClock() {
     return Mono.defer(() -> {
-      long sent = System.nanoTime();
+      long sent = loop.nanos();
       return tracked
           .call(Command.of("TIME"))
           .doOnNext(time -> {
             long redis =
                 Long.parseLong(time.text(0)) * 1_000_000_000 + Long.parseLong(time.text(1)) * 1_000;
-            clock.sample(sent, redis, System.nanoTime());
+            clock.sample(sent, redis, loop.nanos());
           });
     });
   }
@@ -148,7 +149,7 @@ public final class Session {
 
   void close(RuntimeException reason) {
     ended = true;
-    trustedUntil = System.nanoTime();
+    trustedUntil = loop.nanos();
     heartbeat.dispose();
     plain.close(reason);
     tracked.close(reason);
@@ -164,12 +165,12 @@ public final class Session {
 
   /** Returns the latest that Redis's clock can show now, in milliseconds. */
   public long now() {
-    return clock.latestMillis(System.nanoTime());
+    return clock.latestMillis(loop.nanos());
   }
 
   /** Returns the earliest that Redis's clock can show now. For the loop only. */
   public long earliestNow() {
-    return clock.earliestMillis(System.nanoTime());
+    return clock.earliestMillis(loop.nanos());
   }
 
   /**
@@ -187,7 +188,7 @@ public final class Session {
 
   /** Returns {@link #now()}, or the end of time if this session may have missed a push. */
   public long trustedNow() {
-    long nanos = System.nanoTime();
+    long nanos = loop.nanos();
     return nanos - trustedUntil < 0 ? clock.latestMillis(nanos) : Long.MAX_VALUE;
   }
 

@@ -1,5 +1,7 @@
 package dev.rekindle.internal.transport;
 
+import dev.rekindle.internal.engine.Clock;
+import dev.rekindle.internal.engine.Loop;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.EventLoopGroupProvider;
@@ -43,7 +45,7 @@ final class Threads {
   private final boolean owned;
   private final EventLoopGroup group;
 
-  Threads(@Nullable ClientResources shared) {
+  Threads(@Nullable ClientResources shared, Clock clock) {
     owned = shared == null;
     base =
         shared != null
@@ -56,7 +58,7 @@ final class Threads {
                 .build();
     group = base.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
     EventLoop thread = group.next();
-    loop = new Loop(thread);
+    loop = new Loop(thread, clock);
     pinned =
         ClientResources.builder()
             .eventLoopGroupProvider(new OneLoop(thread))

@@ -1,7 +1,7 @@
 package dev.rekindle.internal.writing;
 
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.Completion;
-import dev.rekindle.internal.transport.Loop;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;

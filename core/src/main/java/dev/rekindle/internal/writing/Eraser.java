@@ -2,14 +2,14 @@ package dev.rekindle.internal.writing;
 
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.storage.Completion;
+import dev.rekindle.internal.storage.EntryWriter;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Scanner;
-import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.storage.TagAudit;
 import dev.rekindle.internal.storage.TagIndex;
 import dev.rekindle.internal.storage.Write;
-import dev.rekindle.internal.storage.Writer;
 import dev.rekindle.internal.transport.Router;
 import java.util.List;
 import java.util.Set;
@@ -22,18 +22,18 @@ import reactor.core.publisher.Mono;
 final class Eraser {
   private final Router router;
   private final Keyspace keyspace;
-  private final Writer writer;
+  private final EntryWriter writer;
   private final Scanner scanner;
   private final TagIndex tagIndex;
   private final TagAudit audit;
   private volatile Set<TagAudit.Evictions> lastChecked = Set.of();
 
-  Eraser(Router router, Keyspace keyspace, Store store, Writer writer) {
+  Eraser(Router router, Keyspace keyspace, ScriptEnvelope envelope, EntryWriter writer) {
     this.router = router;
     this.keyspace = keyspace;
     this.writer = writer;
-    this.scanner = new Scanner(store);
-    this.tagIndex = new TagIndex(store);
+    this.scanner = new Scanner(envelope);
+    this.tagIndex = new TagIndex(envelope);
     this.audit = new TagAudit(tagIndex);
   }
 

@@ -4,7 +4,7 @@ import dev.rekindle.LoadTimeoutException;
 import dev.rekindle.OverloadedException;
 import dev.rekindle.RekindleException;
 import dev.rekindle.internal.support.Declined;
-import dev.rekindle.internal.support.OwnKeyException;
+import dev.rekindle.internal.support.LoadCycleException;
 import dev.rekindle.operators.internal.Reads;
 import dev.rekindle.spring.internal.aop.Operation.Target;
 import java.util.Comparator;
@@ -115,7 +115,7 @@ final class Lookup {
       if (error instanceof Vetoed vetoed) {
         return result != null ? Mono.justOrEmpty(result) : afterAnothersVeto(vetoed);
       }
-      if (error instanceof OwnKeyException && !invoked) {
+      if (error instanceof LoadCycleException && !invoked) {
         return method; // An outer method with the same cache and key will store its own result.
       }
       // The bounds on loads protect the database, so no error handler may get around them.

@@ -1,10 +1,10 @@
 package dev.rekindle.internal.support;
 
 /** A loader asked its cache for the key that it is loading. */
-public final class OwnKeyException extends IllegalStateException {
+public final class LoadCycleException extends IllegalStateException {
   private static final long serialVersionUID = 1L;
 
-  public OwnKeyException(String cacheName) {
+  public LoadCycleException(String cacheName) {
     super(
         "a loader of cache \"" + cacheName + "\" asked for its own key, and would wait for itself");
   }

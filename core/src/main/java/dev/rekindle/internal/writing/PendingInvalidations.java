@@ -2,9 +2,9 @@ package dev.rekindle.internal.writing;
 
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.transport.Failures;
-import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Router;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -18,39 +18,39 @@ import reactor.core.publisher.Mono;
  * back. Until then the key is suspect, and this instance does not read it. A failed invalidation of
  * a tag or of everything, or too many failed writes, makes every key suspect. Thread-safe.
  */
-public final class Repairs {
+public final class PendingInvalidations {
   private static final int MAX_KEYS = 20_000;
   private static final int MAX_TAGS = 100;
   private static final long RETRY_MILLIS = 100;
   private static final Object EVERYTHING = new Object();
 
   /** One thing to invalidate. Compared by identity, so that success settles only what it covers. */
-  static final class Repair {
+  static final class Invalidation {
     private final Mono<Void> invalidation;
     private volatile RuntimeException cause;
     private volatile boolean superseded;
 
-    private Repair(Mono<Void> invalidation, RuntimeException cause) {
+    private Invalidation(Mono<Void> invalidation, RuntimeException cause) {
       this.invalidation = invalidation;
       this.cause = cause;
     }
   }
 
   private final Router router;
-  private final Map<Key, Repair> keys = new ConcurrentHashMap<>();
-  private final Map<Object, Repair> sweeping = new ConcurrentHashMap<>();
+  private final Map<Key, Invalidation> keys = new ConcurrentHashMap<>();
+  private final Map<Object, Invalidation> sweeping = new ConcurrentHashMap<>();
   private final AtomicBoolean retrying = new AtomicBoolean();
 
-  public Repairs(Router router) {
+  public PendingInvalidations(Router router) {
     this.router = router;
   }
 
   /** Returns why the key must not be read from Redis, or null if it may be. */
-  public @Nullable RuntimeException suspicion(Key key) {
+  public @Nullable RuntimeException pendingFailure(Key key) {
     if (isIdle()) {
       return null;
     }
-    Repair repair = keys.get(key);
+    Invalidation repair = keys.get(key);
     if (repair == null) {
       repair = sweeping.values().stream().findAny().orElse(null);
     }
@@ -72,7 +72,7 @@ public final class Repairs {
     if (keys.size() >= MAX_KEYS || sweeping.containsKey(EVERYTHING)) {
       rememberEverything(clear, cause);
     } else {
-      keys.put(key, new Repair(invalidation, cause));
+      keys.put(key, new Invalidation(invalidation, cause));
       retryLater();
     }
   }
@@ -81,29 +81,29 @@ public final class Repairs {
     if (sweeping.size() >= MAX_TAGS) {
       rememberEverything(clear, cause);
     } else {
-      sweeping.put(tag, new Repair(invalidation, cause));
+      sweeping.put(tag, new Invalidation(invalidation, cause));
       retryLater();
     }
   }
 
   void rememberEverything(Mono<Void> clear, RuntimeException cause) {
     // Not before every node is back, or the healthy ones would be emptied again and again.
-    sweeping.put(EVERYTHING, new Repair(router.ping().then(clear), cause));
+    sweeping.put(EVERYTHING, new Invalidation(router.ping().then(clear), cause));
     retryLater();
   }
 
   /**
    * Notes that a write which replaces the key is under way. If that fails, it is remembered anew.
    */
-  @Nullable Repair supersede(Key key) {
-    Repair repair = isIdle() ? null : keys.get(key);
+  @Nullable Invalidation supersede(Key key) {
+    Invalidation repair = isIdle() ? null : keys.get(key);
     if (repair != null) {
       repair.superseded = true;
     }
     return repair;
   }
 
-  void settle(Key key, Repair repair) {
+  void settle(Key key, Invalidation repair) {
     keys.remove(key, repair);
   }
 
@@ -127,15 +127,15 @@ public final class Repairs {
     return retry(keys, MAX_KEYS).then(retry(sweeping, 1));
   }
 
-  private static <S> Mono<Void> retry(Map<S, Repair> repairs, int concurrency) {
-    return Flux.defer(() -> Flux.fromIterable(Map.copyOf(repairs).entrySet()))
+  private static <S> Mono<Void> retry(Map<S, Invalidation> invalidations, int concurrency) {
+    return Flux.defer(() -> Flux.fromIterable(Map.copyOf(invalidations).entrySet()))
         .filter(entry -> !entry.getValue().superseded)
         .flatMap(
             entry ->
                 entry
                     .getValue()
                     .invalidation
-                    .doOnSuccess(done -> repairs.remove(entry.getKey(), entry.getValue()))
+                    .doOnSuccess(done -> invalidations.remove(entry.getKey(), entry.getValue()))
                     .doOnError(RuntimeException.class, failure -> entry.getValue().cause = failure)
                     .onErrorComplete(),
             Math.min(concurrency, 512))

@@ -22,7 +22,7 @@ import reactor.util.context.ContextView;
  * That starts once no key is still waiting for Redis. It never waits for another load, so
  * overlapping sets cannot deadlock. After {@link #start}, its state belongs to the loop.
  */
-final class Gather<K, V> {
+final class BulkGet<K, V> {
   private static final long LINGER_MILLIS = 3;
 
   private final Lookups<K, V> lookups;
@@ -36,7 +36,7 @@ final class Gather<K, V> {
   private boolean anyEmpty;
   private boolean failed;
 
-  Gather(
+  BulkGet(
       Lookups<K, V> lookups,
       int keys,
       Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader,
@@ -167,7 +167,7 @@ final class Gather<K, V> {
     void emitError(Throwable error) {
       if (!failed) {
         failed = true;
-        Gather.this.cancel();
+        BulkGet.this.cancel();
         emitter.error(error);
       }
     }

@@ -19,7 +19,7 @@ import reactor.core.Disposables;
  *       dialling.
  * </ul>
  */
-public final class Node {
+public final class Primary {
   interface Waiter {
     void ready(Session session);
 
@@ -36,7 +36,7 @@ public final class Node {
   private @Nullable Session session;
   private @Nullable RuntimeException failure;
 
-  Node(Connector connector, RedisURI uri, Invalidations invalidations, Runnable onStateChange) {
+  Primary(Connector connector, RedisURI uri, Invalidations invalidations, Runnable onStateChange) {
     this.connector = connector;
     this.address = Connector.address(uri);
     this.invalidations = invalidations;

@@ -1,4 +1,4 @@
-package dev.rekindle.internal.transport;
+package dev.rekindle.internal.engine;
 
 import java.util.ArrayDeque;
 import java.util.concurrent.Executor;
@@ -12,7 +12,7 @@ import reactor.core.scheduler.Schedulers;
  * Gives tasks to the application's threads, without depending on them. Those can be blocked or shut
  * down, so a task that has not started after a while is run here. For the loop only.
  */
-public final class Errands {
+public final class ThreadHandoff {
   /** Decoding this much JSON takes several times as long as a change of threads. */
   public static final int WORTHWHILE_BYTES = 128 << 10;
 
@@ -24,7 +24,7 @@ public final class Errands {
   private boolean watching;
   private boolean closed;
 
-  Errands(Loop loop) {
+  public ThreadHandoff(Loop loop) {
     this.loop = loop;
   }
 
@@ -65,16 +65,16 @@ public final class Errands {
   }
 
   /** Waits for no other thread from now on, as there will be no timers. */
-  void close() {
+  public void close() {
     closed = true;
     watch();
   }
 
   /** Runs its task once, on whichever thread comes first. */
-  private static final class Errand implements Runnable {
+  private final class Errand implements Runnable {
     private final AtomicReference<@Nullable Runnable> task;
     private final BooleanSupplier blocked;
-    private final long dueBy = Loop.millis() + PATIENCE_MILLIS;
+    private final long dueBy = loop.millis() + PATIENCE_MILLIS;
 
     Errand(Runnable task, BooleanSupplier blocked) {
       this.task = new AtomicReference<>(task);
@@ -82,7 +82,7 @@ public final class Errands {
     }
 
     boolean isNotWorthWaitingFor() {
-      return task.get() == null || Loop.millis() >= dueBy || blocked.getAsBoolean();
+      return task.get() == null || loop.millis() >= dueBy || blocked.getAsBoolean();
     }
 
     @Override

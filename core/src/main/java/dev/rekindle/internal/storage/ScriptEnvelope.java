@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * One cache's place in Redis: its keyspace, and the keys and settings that each of its scripts is
  * called with, as {@code lib/entry.lua} describes them. For the loop only, once constructed.
  */
-public final class Store {
+public final class ScriptEnvelope {
   static final String PENDING = "pending";
   static final String CLAIMS = "claims";
   static final String TIER = "due:";
@@ -47,7 +47,7 @@ public final class Store {
 
   private boolean sawValue;
 
-  public Store(Router router, Keyspace keyspace, CacheSpec<?, ?> spec, boolean reliable) {
+  public ScriptEnvelope(Router router, Keyspace keyspace, CacheSpec<?, ?> spec, boolean reliable) {
     this.router = router;
     this.keyspace = keyspace;
     this.reliable = reliable;
@@ -82,17 +82,17 @@ public final class Store {
   }
 
   /** Returns the native TTL of a plain cache's entry, or zero for none. */
-  long nativeTtl(Draft draft) {
-    return draft.lifetime == Lifetimes.FOREVER
+  long nativeTtl(EncodedEntry encoded) {
+    return encoded.lifetime == Lifetimes.FOREVER
         ? 0
-        : draft.lifetime + (draft.kind == 'V' ? retention : 0);
+        : encoded.lifetime + (encoded.kind == 'V' ? retention : 0);
   }
 
-  byte[] header(long written, Draft draft, long entryStamp) {
-    if (draft.payload.length > 0) {
-      sawValue(draft.payload.length);
+  byte[] header(long written, EncodedEntry encoded, long entryStamp) {
+    if (encoded.payload.length > 0) {
+      sawValue(encoded.payload.length);
     }
-    return Entry.header(written, draft.kind, entryStamp, draft.lifetime, schemaVersion);
+    return Entry.header(written, encoded.kind, entryStamp, encoded.lifetime, schemaVersion);
   }
 
   /**

@@ -1,4 +1,4 @@
-package dev.rekindle.internal.transport;
+package dev.rekindle.internal.engine;
 
 import io.netty.channel.EventLoop;
 import io.netty.util.internal.ThreadExecutorMap;
@@ -15,15 +15,15 @@ import reactor.core.scheduler.NonBlocking;
  * as writing the response, is spread over its own threads. A turn's results for one event loop
  * travel together. For the loop only, but for {@link #current}.
  */
-public final class Origins {
+public final class CallerLoopDispatcher {
   /** A subscriber's event loop. */
   public record Origin(Thread thread, EventLoop executor) {}
 
   private final Loop loop;
-  private final Errands errands;
+  private final ThreadHandoff errands;
   private final Map<Thread, List<Runnable>> waiting = new HashMap<>();
 
-  Origins(Loop loop, Errands errands) {
+  public CallerLoopDispatcher(Loop loop, ThreadHandoff errands) {
     this.loop = loop;
     this.errands = errands;
   }

@@ -1,9 +1,8 @@
-package dev.rekindle.internal.transport;
+package dev.rekindle.internal.engine;
 
 import io.netty.channel.EventLoop;
 import java.util.ArrayDeque;
 import java.util.Queue;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -12,7 +11,6 @@ import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.scheduler.Scheduler;
-import reactor.core.scheduler.Schedulers;
 import reactor.util.concurrent.Queues;
 
 /**
@@ -30,6 +28,7 @@ public final class Loop {
   private static final int TASKS_PER_TURN = 1024;
 
   private final EventLoop thread;
+  private final Clock clock;
   private final Scheduler scheduler;
   private final Queue<Runnable> inbox = Queues.<Runnable>unboundedMultiproducer().get();
   private final ArrayDeque<Runnable> flushes = new ArrayDeque<>();
@@ -38,9 +37,10 @@ public final class Loop {
   private boolean inTurn;
   private long sequence;
 
-  Loop(EventLoop thread) {
+  public Loop(EventLoop thread, Clock clock) {
+    this.clock = clock;
     this.thread = thread;
-    this.scheduler = Schedulers.fromExecutorService(thread, "rekindle");
+    this.scheduler = new LoopScheduler(this);
   }
 
   /** Runs a task in this turn or the next. */
@@ -62,7 +62,7 @@ public final class Loop {
   }
 
   /** Runs an I/O or timer event as the start of a turn. Thread-safe. */
-  void turn(Runnable event) {
+  public void turn(Runnable event) {
     if (startTurn(event)) {
       finishTurn();
       resumeIfNeeded();
@@ -73,7 +73,7 @@ public final class Loop {
    * As {@link #turn}, but leaves the rest of the turn until Netty has read its sockets. Small
    * replies that arrive together then lead to one round of batches, instead of one each.
    */
-  void partialTurn(Runnable event) {
+  public void partialTurn(Runnable event) {
     if (startTurn(event)) {
       inTurn = false;
       requestTurn();
@@ -130,7 +130,7 @@ public final class Loop {
   }
 
   /** Called before the thread is stopped, which cancels a turn that was scheduled. Thread-safe. */
-  void stopping() {
+  public void stopping() {
     if (thread.isShuttingDown()) {
       wakeUpAfterShutdown();
     }
@@ -153,13 +153,19 @@ public final class Loop {
   /** Runs a task once the inbox has been worked off. */
   public void flushLater(Runnable flush) {
     flushes.add(flush);
+    if (!inTurn) {
+      requestTurn();
+    }
   }
 
-  /** Runs a task after a delay, unless it is disposed of first. */
+  /** Runs a task after a delay, unless it is disposed of first. Thread-safe. */
   public Disposable after(long millis, Runnable task) {
+    return afterNanos(TimeUnit.MILLISECONDS.toNanos(millis), task);
+  }
+
+  Disposable afterNanos(long nanos, Runnable task) {
     try {
-      Future<?> timer = thread.schedule(() -> turn(task), millis, TimeUnit.MILLISECONDS);
-      return () -> timer.cancel(false);
+      return clock.schedule(thread, nanos, () -> turn(task));
     } catch (RejectedExecutionException stopped) {
       return Disposables.disposed();
     }
@@ -170,7 +176,7 @@ public final class Loop {
     return ++sequence;
   }
 
-  /** Returns a scheduler for Reactor's timers. Its tasks run between turns. Thread-safe. */
+  /** Returns a scheduler for Reactor's timers. Thread-safe. */
   public Scheduler scheduler() {
     return scheduler;
   }
@@ -180,8 +186,13 @@ public final class Loop {
     return thread.inEventLoop();
   }
 
-  /** Returns monotonic time in milliseconds. */
-  public static long millis() {
-    return Math.floorDiv(System.nanoTime(), 1_000_000);
+  /** Returns monotonic time in milliseconds. Thread-safe. */
+  public long millis() {
+    return Math.floorDiv(clock.nanos(), 1_000_000);
+  }
+
+  /** Returns monotonic time in nanoseconds. Thread-safe. */
+  public long nanos() {
+    return clock.nanos();
   }
 }

@@ -10,32 +10,33 @@ import java.util.List;
  * nothing but deletes, to a cache without indexes, takes a cheaper way than {@code write.lua}. For
  * the loop only.
  */
-public final class Writer extends ScriptBatcher {
+public final class EntryWriter extends ScriptBatcher {
   /** From here on, what Lua spends on the values outweighs three more commands. */
   private static final int TRANSACTION_BYTES = 8 << 10;
 
   private static final char MIXED = 0;
 
-  public Writer(Store store) {
+  public EntryWriter(ScriptEnvelope envelope) {
     super(
-        store,
+        envelope,
         Scripts.WRITE,
-        store.tagged ? Shape.KEYS_WITH_TWO_ARGUMENTS : Shape.KEYS_WITH_ONE_ARGUMENT,
+        envelope.tagged ? Shape.KEYS_WITH_TWO_ARGUMENTS : Shape.KEYS_WITH_ONE_ARGUMENT,
         true);
   }
 
   public void write(Write write, Completion completion) {
     Item item =
         write.deletes()
-            ? new Item(write.key(), write.action, Draft.NOTHING, write.draft.tags, completion)
+            ? new Item(
+                write.key(), write.action, EncodedEntry.NOTHING, write.encoded.tags, completion)
             : new Item(
                 write.key(),
                 write.action,
-                write.draft,
-                store.nextStamp(),
-                write.draft.tags,
+                write.encoded,
+                envelope.nextStamp(),
+                write.encoded.tags,
                 completion);
-    item.replyBytes = write.action == 'R' ? store.valueBytes() : 0;
+    item.replyBytes = write.action == 'R' ? envelope.valueBytes() : 0;
     submit(item);
   }
 
@@ -46,9 +47,9 @@ public final class Writer extends ScriptBatcher {
 
   @Override
   protected Command command(int partition, List<Item> batch, Session session) {
-    char action = store.isPlain() ? commonAction(batch) : MIXED;
+    char action = envelope.isPlain() ? commonAction(batch) : MIXED;
     if (action == 'D') {
-      return deletes(store.keyspace.prefix(partition), batch);
+      return deletes(envelope.keyspace.prefix(partition), batch);
     }
     return action == 'P' && datesEntries(session)
         ? puts(partition, batch, session)
@@ -81,7 +82,7 @@ public final class Writer extends ScriptBatcher {
       return addEntries(
           bare(Scripts.PUT, partition, batch).add(session.givenUpAt()), batch, session);
     }
-    byte[] prefix = store.keyspace.prefix(partition);
+    byte[] prefix = envelope.keyspace.prefix(partition);
     Command values = Command.mset(capacity(batch));
     Command ttls = Command.script(Scripts.PUT_TTLS, batch.size(), 64 * batch.size());
     long now = session.earliestNow();

@@ -1,7 +1,7 @@
 package dev.rekindle.internal.transport;
 
 /** One key's part of a batched command. */
-public abstract class Operation {
+public abstract class BatchItem {
   long sentAt;
 
   /** Whether it must be sent by itself, because its slot is moving. */

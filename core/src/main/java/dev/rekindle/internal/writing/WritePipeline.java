@@ -2,16 +2,16 @@ package dev.rekindle.internal.writing;
 
 import dev.rekindle.OverloadedException;
 import dev.rekindle.RekindleException;
+import dev.rekindle.internal.engine.Admission;
+import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.storage.Completion;
+import dev.rekindle.internal.storage.EntryWriter;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
-import dev.rekindle.internal.storage.Store;
+import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.storage.Write;
-import dev.rekindle.internal.storage.Writer;
 import dev.rekindle.internal.support.Counters;
-import dev.rekindle.internal.transport.Admission;
-import dev.rekindle.internal.transport.Errands;
-import dev.rekindle.internal.transport.Loop;
 import dev.rekindle.internal.transport.Router;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -25,28 +25,32 @@ import reactor.core.publisher.MonoSink;
  * A cache's write path: admit, send, then tell the near cache and remember a failure, both before
  * the caller hears the outcome. Its publishers are thread-safe, and cancelling them stops nothing.
  */
-public final class Writes {
+public final class WritePipeline {
   private final Loop loop;
-  private final Errands errands;
+  private final ThreadHandoff errands;
   private final Admission admission;
   private final Keyspace keyspace;
-  private final Writer writer;
+  private final EntryWriter writer;
   private final Eraser eraser;
   private final Mono<Void> clear;
-  private final @Nullable Repairs repairs;
+  private final @Nullable PendingInvalidations invalidations;
   private final Counters counters;
 
   /** Creates the write path. A cache that holds data, not copies, has no repairs. */
-  public Writes(
-      Router router, Keyspace keyspace, Store store, @Nullable Repairs repairs, Counters counters) {
+  public WritePipeline(
+      Router router,
+      Keyspace keyspace,
+      ScriptEnvelope envelope,
+      @Nullable PendingInvalidations invalidations,
+      Counters counters) {
     this.loop = router.loop();
     this.errands = router.errands();
     this.admission = router.admission();
     this.keyspace = keyspace;
-    this.writer = new Writer(store);
-    this.eraser = new Eraser(router, keyspace, store, writer);
+    this.writer = new EntryWriter(envelope);
+    this.eraser = new Eraser(router, keyspace, envelope, writer);
     this.clear = eraser.everything();
-    this.repairs = repairs;
+    this.invalidations = invalidations;
     this.counters = counters;
   }
 
@@ -88,8 +92,8 @@ public final class Writes {
   }
 
   private void remember(Key key, RuntimeException failure) {
-    if (repairs != null) {
-      repairs.rememberKey(key, eraser.key(key), clear, failure);
+    if (invalidations != null) {
+      invalidations.rememberKey(key, eraser.key(key), clear, failure);
     }
   }
 
@@ -103,15 +107,16 @@ public final class Writes {
         invalidation, (memory, failure) -> memory.rememberTag(name, invalidation, clear, failure));
   }
 
-  private Mono<Void> sweeping(Mono<Void> work, BiConsumer<Repairs, RuntimeException> remember) {
+  private Mono<Void> sweeping(
+      Mono<Void> work, BiConsumer<PendingInvalidations, RuntimeException> remember) {
     Mono<Void> remembered =
         admission
             .guard(work)
             .doOnError(
                 RekindleException.class,
                 failure -> {
-                  if (repairs != null) {
-                    remember.accept(repairs, failure);
+                  if (invalidations != null) {
+                    remember.accept(invalidations, failure);
                   }
                 });
     return Mono.create(sink -> detach(remembered, sink));
@@ -124,7 +129,7 @@ public final class Writes {
   private final class Pending implements Runnable, Completion {
     private final Write write;
     private final Completion caller;
-    private Repairs.@Nullable Repair superseded;
+    private PendingInvalidations.@Nullable Invalidation superseded;
 
     Pending(Write write, Completion caller) {
       this.write = write;
@@ -133,12 +138,12 @@ public final class Writes {
 
     @Override
     public void run() {
-      if (repairs != null && !repairs.isIdle()) {
-        if (!write.isUnconditional() && repairs.suspicion(write.key()) != null) {
+      if (invalidations != null && !invalidations.isIdle()) {
+        if (!write.isUnconditional() && invalidations.pendingFailure(write.key()) != null) {
           // It must not act on a value that a failed write should have replaced.
           writer.write(Write.delete(write.key()), Completion.IGNORED);
         }
-        superseded = repairs.supersede(write.key());
+        superseded = invalidations.supersede(write.key());
       }
       writer.write(write, this);
     }
@@ -146,8 +151,8 @@ public final class Writes {
     @Override
     public void done(Outcome outcome) {
       finish();
-      if (repairs != null && superseded != null) {
-        repairs.settle(write.key(), superseded);
+      if (invalidations != null && superseded != null) {
+        invalidations.settle(write.key(), superseded);
       }
       if (write.deletes()) {
         counters.invalidations.increment();
@@ -160,8 +165,8 @@ public final class Writes {
     @Override
     public void failed(RuntimeException failure) {
       remember(write.key(), failure);
-      if (repairs != null && superseded != null) {
-        repairs.settle(write.key(), superseded);
+      if (invalidations != null && superseded != null) {
+        invalidations.settle(write.key(), superseded);
       }
       finish();
       caller.failed(failure);

@@ -1,4 +1,4 @@
-package dev.rekindle.internal.transport;
+package dev.rekindle.internal.engine;
 
 import dev.rekindle.OverloadedException;
 import java.util.concurrent.atomic.AtomicLong;
@@ -10,7 +10,7 @@ public final class Admission {
   private final int limit;
   private volatile boolean closed;
 
-  Admission(int limit) {
+  public Admission(int limit) {
     this.limit = limit;
   }
 
@@ -19,7 +19,7 @@ public final class Admission {
    */
   public void enter(long weight) {
     if (closed) {
-      throw Failures.closed();
+      throw closed();
     }
     if (pending.getAndAdd(weight) >= limit) {
       leave(weight);
@@ -43,6 +43,11 @@ public final class Admission {
         },
         weight -> work,
         this::leave);
+  }
+
+  /** Returns the error of a call that comes too late. */
+  public static IllegalStateException closed() {
+    return new IllegalStateException("Rekindle is closed");
   }
 
   public void close() {

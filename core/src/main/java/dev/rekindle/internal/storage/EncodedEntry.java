@@ -1,7 +1,7 @@
 package dev.rekindle.internal.storage;
 
 /** An entry that is checked and encoded, and lacks only its stamp and Redis's time. */
-public final class Draft {
+public final class EncodedEntry {
   static final byte[] NOTHING = {};
 
   final char kind;
@@ -9,7 +9,7 @@ public final class Draft {
   final byte[] payload;
   final byte[] tags;
 
-  Draft(char kind, long lifetime, byte[] payload, byte[] tags) {
+  EncodedEntry(char kind, long lifetime, byte[] payload, byte[] tags) {
     this.kind = kind;
     this.lifetime = lifetime;
     this.payload = payload;
@@ -17,12 +17,12 @@ public final class Draft {
   }
 
   /** Returns the record that the source has no value. */
-  public static Draft absent(long lifetime) {
-    return new Draft('A', lifetime, NOTHING, NOTHING);
+  public static EncodedEntry absent(long lifetime) {
+    return new EncodedEntry('A', lifetime, NOTHING, NOTHING);
   }
 
   /** Returns the marker that tells a load's waiters that it was empty. */
-  public static Draft empty(long lifetime) {
-    return new Draft('E', lifetime, NOTHING, NOTHING);
+  public static EncodedEntry empty(long lifetime) {
+    return new EncodedEntry('E', lifetime, NOTHING, NOTHING);
   }
 }

@@ -3,6 +3,7 @@ package dev.rekindle.internal.transport;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Loop;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * redirection, a slot in migration, a late arrival. A command that may have run is never sent
  * twice.
  */
-final class Delivery implements Node.Waiter, Link.Callback {
+final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   static final int NO_PARTITION = -1;
   private static final int IMMEDIATE_RETRIES = 4;
   private static final long RETRY_MILLIS = 10;
@@ -18,14 +19,14 @@ final class Delivery implements Node.Waiter, Link.Callback {
   private final Router router;
   private final Request request;
   private final int partition;
-  private @Nullable Node node;
+  private @Nullable Primary node;
   private @Nullable Session session;
   private @Nullable Script script;
   private boolean asking;
   private int retries;
   private long giveUpAt;
 
-  Delivery(Router router, int partition, Request request) {
+  RedirectingRequest(Router router, int partition, Request request) {
     this.router = router;
     this.partition = partition;
     this.request = request;
@@ -36,7 +37,7 @@ final class Delivery implements Node.Waiter, Link.Callback {
     to(router.routes().owner(partition), false);
   }
 
-  void to(@Nullable Node target, boolean ask) {
+  void to(@Nullable Primary target, boolean ask) {
     node = target;
     asking = ask;
     if (target == null) {
@@ -85,7 +86,7 @@ final class Delivery implements Node.Waiter, Link.Callback {
     } else if (partition == NO_PARTITION) {
       failed(Failures.ofReply(error));
     } else if ((moved || error.startsWith("ASK ")) && !router.isShutDown()) {
-      Node target = router.routes().redirectTarget(error.substring(error.lastIndexOf(' ') + 1));
+      Primary target = router.routes().redirectTarget(error.substring(error.lastIndexOf(' ') + 1));
       if (moved) {
         router.routes().moved(partition, target);
       }
@@ -104,9 +105,9 @@ final class Delivery implements Node.Waiter, Link.Callback {
 
   private void retry(String error, boolean wait, Runnable attempt) {
     if (retries++ == 0) {
-      giveUpAt = Loop.millis() + router.connector.connectTimeoutMillis;
+      giveUpAt = router.loop().millis() + router.connector.connectTimeoutMillis;
     }
-    if (Loop.millis() > giveUpAt) {
+    if (router.loop().millis() > giveUpAt) {
       router.deliveries--;
       request.gaveUp(Failures.ofReply(error));
     } else if (wait || retries > IMMEDIATE_RETRIES) {

@@ -1,0 +1,31 @@
+package dev.rekindle.internal.engine;
+
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import reactor.core.Disposable;
+
+/**
+ * The source of every local deadline and timer. A test supplies one that it can move. Thread-safe.
+ */
+public interface Clock {
+  Clock SYSTEM =
+      new Clock() {
+        @Override
+        public long nanos() {
+          return System.nanoTime();
+        }
+
+        @Override
+        public Disposable schedule(ScheduledExecutorService thread, long nanos, Runnable task) {
+          Future<?> timer = thread.schedule(task, nanos, TimeUnit.NANOSECONDS);
+          return () -> timer.cancel(false);
+        }
+      };
+
+  /** Returns monotonic time. */
+  long nanos();
+
+  /** Runs a task on a thread after a delay, unless it is disposed of first. */
+  Disposable schedule(ScheduledExecutorService thread, long nanos, Runnable task);
+}
