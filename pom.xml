@@ -36,9 +36,14 @@
     <maven.compiler.release>25</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <spring-boot.version>4.2.1</spring-boot.version>
+    <!-- Newer than Spring Boot's. The extensions keep to Boot's, because an application gets those. -->
+    <lettuce.version>7.9.0.RELEASE</lettuce.version>
+    <jackson.version>3.3.1</jackson.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
+    <!-- What the README's install section gives an application. Every JVM that we start has them. -->
+    <jvm.flags>--enable-native-access=ALL-UNNAMED</jvm.flags>
     <!-- BlockHound instruments native JDK methods. -->
-    <argLine>-XX:+AllowRedefinitionToAddDeleteMethods -XX:+IgnoreUnrecognizedVMOptions -XX:+EnableDynamicAgentLoading</argLine>
+    <argLine>${jvm.flags} -XX:+AllowRedefinitionToAddDeleteMethods -XX:+IgnoreUnrecognizedVMOptions -XX:+EnableDynamicAgentLoading</argLine>
   </properties>
 
   <dependencyManagement>
@@ -66,6 +71,11 @@
         <groupId>dev.rekindle</groupId>
         <artifactId>rekindle-reactor-extensions</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.awaitility</groupId>
+        <artifactId>awaitility</artifactId>
+        <version>4.4.1</version>
       </dependency>
       <dependency>
         <groupId>com.github.codemonstur</groupId>
@@ -126,12 +136,17 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <!-- Tests are on the class path. The main sources compile as modules. -->
+            <useModulePath>false</useModulePath>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.7.0</version>
           <configuration>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <useModulePath>false</useModulePath>
           </configuration>
         </plugin>
         <plugin>

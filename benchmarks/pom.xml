@@ -24,6 +24,30 @@
     <rekindle.redis.binary/>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.lettuce</groupId>
+        <artifactId>lettuce-core</artifactId>
+        <version>${lettuce.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>tools.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>${jackson.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.seleniumhq.selenium</groupId>
+        <artifactId>selenium-bom</artifactId>
+        <version>4.55.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>dev.rekindle</groupId>
@@ -165,13 +189,7 @@
                 </goals>
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
-                  <arguments>
-                    <argument>-Dserve=${serve}</argument>
-                    <argument>-Drekindle.redis.binary=${rekindle.redis.binary}</argument>
-                    <argument>-classpath</argument>
-                    <classpath/>
-                    <argument>dev.rekindle.shop.ShopDemo</argument>
-                  </arguments>
+                  <commandlineArgs>${jvm.flags} -Dserve=${serve} "-Drekindle.redis.binary=${rekindle.redis.binary}" -classpath %classpath dev.rekindle.shop.ShopDemo</commandlineArgs>
                 </configuration>
               </execution>
             </executions>
@@ -196,7 +214,7 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <workingDirectory>${project.parent.basedir}</workingDirectory>
-                  <commandlineArgs>"-Drekindle.redis.binary=${rekindle.redis.binary}" -classpath %classpath dev.rekindle.bench.Bench ${bench}</commandlineArgs>
+                  <commandlineArgs>${jvm.flags} "-Drekindle.redis.binary=${rekindle.redis.binary}" -classpath %classpath dev.rekindle.bench.Bench ${bench}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>
