@@ -49,16 +49,6 @@ class ExtensionsArchitectureTest {
         .check(CLASSES);
   }
 
-  @Test
-  void noClassThatMovedInBoot4IsLinked() {
-    forbid(
-        "dev.rekindle..",
-        "org.springframework.boot.actuate..",
-        "org.springframework.boot.cache..",
-        "org.springframework.boot.data..",
-        "org.springframework.boot.health..");
-  }
-
   /** Runs in a JVM of its own. */
   public static class PlainUser {
     public static void main(String[] args) {

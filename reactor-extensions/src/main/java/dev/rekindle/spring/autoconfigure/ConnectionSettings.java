@@ -6,12 +6,10 @@ import dev.rekindle.spring.internal.cache.Property;
 import io.lettuce.core.SslOptions;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
 import org.springframework.context.ApplicationContext;
-import org.springframework.util.ClassUtils;
 
 /** Sets up the connection from {@code rekindle.uri}, connection details or Boot's properties. */
 final class ConnectionSettings {
@@ -50,8 +48,11 @@ final class ConnectionSettings {
 
   private void applyAddress(Rekindle.Builder builder) {
     RedisAddress address =
-        details()
-            .map(RedisAddress::of)
+        context
+            .getBeanProvider(RedisAddress.Source.class)
+            .orderedStream()
+            .flatMap(source -> source.find().stream())
+            .findFirst()
             .orElseGet(() -> redis.address(() -> context.getBean(SslBundles.class)));
     // Boot's connection details do not carry the URL's scheme.
     if (address.ssl() == null && redis.urlAsksForTls()) {
@@ -64,17 +65,6 @@ final class ConnectionSettings {
     if (ssl != null) {
       builder.sslOptions(options(ssl));
     }
-  }
-
-  private Optional<Object> details() {
-    ClassLoader loader = context.getClassLoader();
-    return Stream.of(
-            "org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails",
-            "org.springframework.boot.autoconfigure.data.redis.RedisConnectionDetails")
-        .filter(name -> ClassUtils.isPresent(name, loader))
-        .findFirst()
-        .map(name ->
-            context.getBeanProvider(ClassUtils.resolveClassName(name, loader)).getIfAvailable());
   }
 
   private static SslOptions options(SslBundle bundle) {

@@ -1,12 +1,10 @@
 package dev.rekindle.spring.autoconfigure;
 
-import static java.util.Objects.requireNonNull;
-
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslVerifyMode;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.PropertyAccessorFactory;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.util.StringUtils;
 
@@ -21,6 +19,11 @@ record RedisAddress(
     Login login,
     @Nullable Sentinel sentinel,
     @Nullable SslBundle ssl) {
+
+  /** A bean that may know the address. Each needs an optional library. */
+  interface Source {
+    Optional<RedisAddress> find();
+  }
 
   record Node(String host, int port) {}
 
@@ -38,46 +41,6 @@ record RedisAddress(
     public String toString() {
       return "Login[" + username + "]";
     }
-  }
-
-  /**
-   * Reads Boot 4's {@code DataRedisConnectionDetails} or Boot 3.5's {@code RedisConnectionDetails},
-   * which differ only in their names and in which object has the SSL bundle.
-   */
-  static RedisAddress of(Object details) {
-    Object sentinel = optional(details, "sentinel");
-    Object topology = sentinel;
-    for (String kind : List.of("cluster", "masterReplica", "standalone")) {
-      topology = topology == null ? optional(details, kind) : topology;
-    }
-    requireNonNull(topology, "the Redis connection details name no server");
-    Object nodes = optional(topology, "nodes");
-    Object database = optional(topology, "database");
-    Object ssl = optional(details, "sslBundle");
-    return new RedisAddress(
-        (nodes == null ? List.of(topology) : (List<?>) nodes)
-            .stream()
-                .map(it -> new Node((String) required(it, "host"), (int) required(it, "port")))
-                .toList(),
-        database == null ? 0 : (int) database,
-        login(details),
-        sentinel == null
-            ? null
-            : new Sentinel((String) required(sentinel, "master"), login(sentinel)),
-        (SslBundle) (ssl == null ? optional(topology, "sslBundle") : ssl));
-  }
-
-  private static Login login(Object source) {
-    return new Login((String) optional(source, "username"), (String) optional(source, "password"));
-  }
-
-  private static Object required(Object source, String property) {
-    return requireNonNull(optional(source, property), property);
-  }
-
-  private static @Nullable Object optional(Object source, String property) {
-    var bean = PropertyAccessorFactory.forBeanPropertyAccess(source);
-    return bean.isReadableProperty(property) ? bean.getPropertyValue(property) : null;
   }
 
   RedisAddress withSsl(SslBundle bundle) {

@@ -1,5 +1,11 @@
 package dev.rekindle.spring.autoconfigure;
 
+import java.util.Optional;
+import reactor.core.publisher.Mono;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.ReactiveHealthIndicator;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
 import dev.rekindle.Rekindle;
 import dev.rekindle.micrometer.ObservedLoads;
 import dev.rekindle.micrometer.RekindleMetrics;
@@ -10,6 +16,8 @@ import dev.rekindle.spring.internal.aop.AdviceInstaller;
 import dev.rekindle.spring.internal.cache.ConfiguredCaches;
 import dev.rekindle.spring.internal.cache.RekindleCacheManager;
 import dev.rekindle.spring.internal.expiry.ExpiryHandlers;
+import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -19,7 +27,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.cache.CacheManager;
@@ -29,23 +37,14 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 
-/**
- * Sets up {@link Rekindle}, its cache manager, expiry handlers, meters and health indicator, on
- * Spring Boot 3.5 and 4. Classes that moved between those are named only as text.
- */
-@AutoConfiguration(
-    beforeName = {
-      "org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration",
-      "org.springframework.boot.autoconfigure.cache.CacheAutoConfiguration"
-    })
-@ConditionalOnProperty(name = "rekindle.enabled", matchIfMissing = true)
+/** Sets up {@link Rekindle}, its cache manager, expiry handlers, meters and health indicator. */
+@AutoConfiguration(before = CacheAutoConfiguration.class)
+@ConditionalOnBooleanProperty(name = "rekindle.enabled", matchIfMissing = true)
 @EnableConfigurationProperties(RekindleProperties.class)
-@Import(HealthRegistrar.class)
 public final class RekindleAutoConfiguration {
   RekindleAutoConfiguration() {}
 
@@ -92,7 +91,7 @@ public final class RekindleAutoConfiguration {
   }
 
   @Configuration(proxyBeanMethods = false)
-  @ConditionalOnClass(name = "io.micrometer.core.instrument.MeterRegistry")
+  @ConditionalOnClass(MeterRegistry.class)
   static class Meters {
     @Bean
     @ConditionalOnMissingBean
@@ -102,11 +101,36 @@ public final class RekindleAutoConfiguration {
   }
 
   @Configuration(proxyBeanMethods = false)
-  @ConditionalOnClass(name = "io.micrometer.observation.ObservationRegistry")
+  @ConditionalOnClass(ObservationRegistry.class)
   static class Observations {
     @Bean
     RekindleCustomizer rekindleObservedLoads(ObjectProvider<ObservationRegistry> registry) {
       return builder -> registry.ifUnique(it -> builder.loadInterceptor(new ObservedLoads(it)));
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(DataRedisConnectionDetails.class)
+  static class ConnectionDetails {
+    @Bean
+    RedisAddress.Source rekindleAddressFromDetails(
+        ObjectProvider<DataRedisConnectionDetails> details) {
+      return () -> Optional.ofNullable(details.getIfAvailable()).map(DataRedisDetails::address);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ReactiveHealthIndicator.class)
+  static class HealthCheck {
+    @Bean
+    @ConditionalOnEnabledHealthIndicator("rekindle")
+    @ConditionalOnMissingBean(name = "rekindleHealthIndicator")
+    ReactiveHealthIndicator rekindleHealthIndicator(Rekindle rekindle) {
+      return () ->
+          rekindle
+              .ping()
+              .thenReturn(Health.up().build())
+              .onErrorResume(error -> Mono.just(Health.down(error).build()));
     }
   }
 
