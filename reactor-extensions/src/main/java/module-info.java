@@ -12,6 +12,9 @@ module dev.rekindle.extensions {
   requires static spring.beans;
   requires static spring.boot;
   requires static spring.boot.autoconfigure;
+  requires static spring.boot.cache;
+  requires static spring.boot.data.redis;
+  requires static spring.boot.health;
   requires static spring.context;
   requires static spring.core;
   requires static spring.expression;
