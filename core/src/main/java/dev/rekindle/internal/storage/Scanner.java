@@ -34,7 +34,7 @@ public final class Scanner {
 
   /**
    * Lists every entry key that exists throughout, some perhaps twice. A Cluster is scanned twice: a
-   * key that moved from a node not yet scanned to one already scanned is found the second time.
+   * key that moved from a primary not yet scanned to one already scanned is found the second time.
    */
   public Flux<List<Key>> entries() {
     return router
@@ -91,10 +91,10 @@ public final class Scanner {
     return router
         .primaries()
         .concatMap(
-            node ->
+            primary ->
                 pages((cursor, previous) ->
                     router.call(
-                        node,
+                        primary,
                         false,
                         session -> {
                           if (previous != null && !previous.equals(session)) {
@@ -129,7 +129,7 @@ public final class Scanner {
   public Mono<Void> awaitPushes() {
     return router
         .primaries()
-        .flatMap(node -> router.call(node, true, session -> Command.of("TIME")))
+        .flatMap(primary -> router.call(primary, true, session -> Command.of("TIME")))
         .then();
   }
 }

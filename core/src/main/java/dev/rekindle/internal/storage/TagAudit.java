@@ -58,17 +58,17 @@ public final class TagAudit {
   }
 
   /** A server that no longer evicts may have done so before. */
-  private Mono<Evictions> evictionsOn(Primary node) {
+  private Mono<Evictions> evictionsOn(Primary primary) {
     return envelope
         .router
-        .call(node, false, session -> Command.of("INFO", "stats"))
+        .call(primary, false, session -> Command.of("INFO", "stats"))
         .map(info -> new Evictions(info.session(), info.reply().infoField("evicted_keys")))
         .onErrorComplete(RedisSetupException.class)
         .filter(told -> !told.count.isEmpty())
         .switchIfEmpty(
             envelope
                 .router
-                .call(node, false, session -> Command.of("TIME"))
+                .call(primary, false, session -> Command.of("TIME"))
                 .filter(time -> time.session().mayEvict())
                 .map(time ->
                     new Evictions(

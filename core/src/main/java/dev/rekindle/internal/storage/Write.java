@@ -20,7 +20,7 @@ public final class Write {
     return new Write('P', key, encoded);
   }
 
-  /** Returns a put of a draft that has its deadline in place of its lifetime. */
+  /** Returns a put of an entry that has its deadline in place of its lifetime. */
   public static Write putUntil(Key key, EncodedEntry encoded) {
     return new Write('A', key, encoded);
   }

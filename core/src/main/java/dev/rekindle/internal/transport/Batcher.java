@@ -10,11 +10,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns the operations of one kind that wait at the end of a turn into few commands, in order
- * within each partition. Batches are capped by count and by bytes, and so is what each partition
- * has in flight: large values cannot fill the connection that small ones share.
+ * Turns the items of one kind that wait at the end of a turn into few commands, in order within
+ * each partition. Batches are capped by count and by bytes, and so is what each partition has in
+ * flight: large values cannot fill the connection that small ones share.
  */
-public abstract class Batcher<O extends BatchItem> {
+public abstract class Batcher<I extends BatchItem> {
   /** Small enough that Redis works on one batch while the loop decodes another. */
   private static final int BATCH_SIZE = 128;
 
@@ -22,7 +22,7 @@ public abstract class Batcher<O extends BatchItem> {
   private static final int WINDOW_BATCHES = 8;
   private static final int WINDOW_BYTES = 5 << 19;
 
-  /** Beyond this many, operations that wait for their key hold up those behind them. */
+  /** Beyond this many, items that wait for their key hold up those behind them. */
   private static final int MAX_HELD = 1024;
 
   private final Router router;
@@ -34,47 +34,47 @@ public abstract class Batcher<O extends BatchItem> {
     this.tracked = tracked;
   }
 
-  protected abstract Command command(int partition, List<O> batch, Session session);
+  protected abstract Command command(int partition, List<I> batch, Session session);
 
-  /** Gives the operation at {@code index} of its batch its part of the reply. */
-  protected abstract void complete(O operation, int index, Reply reply, Session session);
+  /** Gives the item at {@code index} of its batch its part of the reply. */
+  protected abstract void complete(I item, int index, Reply reply, Session session);
 
   /**
-   * Returns the key whose operations must apply in order, or null if their order does not matter.
-   * Any batch may have to be sent again, so such a key is in only one unanswered batch at a time.
+   * Returns the key whose items must apply in order, or null if their order does not matter. Any
+   * batch may have to be sent again, so such a key is in only one unanswered batch at a time.
    */
-  protected @Nullable Object orderedBy(O operation) {
+  protected @Nullable Object orderedBy(I item) {
     return null;
   }
 
-  /** Returns whether a command for one operation names just one Redis key. */
+  /** Returns whether a command for one item names just one Redis key. */
   protected boolean namesOnlyItsOwnKeys() {
     return true;
   }
 
-  public final void submit(O operation) {
+  public final void submit(I item) {
     if (lanes.isEmpty()) {
       Layout layout = router.layout();
       if (layout == null) {
-        router.whenRouted(() -> submit(operation), operation::failed);
+        router.whenRouted(() -> submit(item), item::failed);
         return;
       }
       lanes.addAll(Collections.nCopies(layout.partitions(), null));
     }
-    int partition = operation.partition(lanes.size());
+    int partition = item.partition(lanes.size());
     Lane lane = lanes.get(partition);
     if (lane == null) {
       lane = new Lane(partition);
       lanes.set(partition, lane);
     }
-    lane.queue.add(operation);
+    lane.queue.add(item);
     lane.flushLater();
   }
 
   private final class Lane implements Runnable {
     final int partition;
-    final ArrayDeque<O> queue = new ArrayDeque<>();
-    final ArrayDeque<O> held = new ArrayDeque<>();
+    final ArrayDeque<I> queue = new ArrayDeque<>();
+    final ArrayDeque<I> held = new ArrayDeque<>();
     final Map<Object, Batch> busyKeys = new HashMap<>();
     int batchesInFlight;
     long bytesInFlight;
@@ -96,7 +96,7 @@ public abstract class Batcher<O extends BatchItem> {
       flushDue = false;
       while (hasNext() && batchesInFlight < WINDOW_BATCHES && bytesInFlight < WINDOW_BYTES) {
         Batch batch = cut();
-        if (!batch.operations.isEmpty()) {
+        if (!batch.items.isEmpty()) {
           batchesInFlight++;
           bytesInFlight += batch.bytes;
           router.send(partition, batch);
@@ -112,15 +112,15 @@ public abstract class Batcher<O extends BatchItem> {
       boolean alone = queue.element().alone;
       int size = Math.min(queue.size(), alone ? 1 : BATCH_SIZE);
       Batch batch = new Batch(this, size);
-      while (hasNext() && batch.operations.size() < size && batch.bytes < BATCH_BYTES) {
-        O operation = queue.remove();
-        Object key = orderedBy(operation);
+      while (hasNext() && batch.items.size() < size && batch.bytes < BATCH_BYTES) {
+        I item = queue.remove();
+        Object key = orderedBy(item);
         Batch owner = key == null ? null : busyKeys.putIfAbsent(key, batch);
         if (owner == null || owner.equals(batch)) {
-          batch.operations.add(operation);
-          batch.bytes += operation.bytes();
+          batch.items.add(item);
+          batch.bytes += item.bytes();
         } else {
-          held.add(operation);
+          held.add(item);
         }
       }
       return batch;
@@ -128,22 +128,22 @@ public abstract class Batcher<O extends BatchItem> {
   }
 
   private final class Batch implements Request {
-    final List<O> operations;
+    final List<I> items;
     int bytes;
     private final Lane lane;
 
     Batch(Lane lane, int capacity) {
       this.lane = lane;
-      this.operations = new ArrayList<>(capacity);
+      this.items = new ArrayList<>(capacity);
     }
 
     @Override
     public Command command(Session session) {
       long sequence = router.loop().nextSequence();
-      for (int i = 0; i < operations.size(); i++) {
-        operations.get(i).sentAt = sequence;
+      for (int i = 0; i < items.size(); i++) {
+        items.get(i).sentAt = sequence;
       }
-      return Batcher.this.command(lane.partition, operations, session);
+      return Batcher.this.command(lane.partition, items, session);
     }
 
     @Override
@@ -154,9 +154,9 @@ public abstract class Batcher<O extends BatchItem> {
     @Override
     public void replied(Reply reply, Session session) {
       land();
-      for (int i = 0; i < operations.size(); i++) {
+      for (int i = 0; i < items.size(); i++) {
         try {
-          complete(operations.get(i), i, reply, session);
+          complete(items.get(i), i, reply, session);
         } catch (Throwable e) {
           Loop.dropped(e);
         }
@@ -166,28 +166,28 @@ public abstract class Batcher<O extends BatchItem> {
     @Override
     public void failed(RuntimeException failure) {
       land();
-      operations.forEach(operation -> Loop.run(() -> operation.failed(failure)));
+      items.forEach(item -> Loop.run(() -> item.failed(failure)));
     }
 
     /** Those behind it have waited too, and would each wait as long again. */
     @Override
     public void gaveUp(RuntimeException failure) {
       failed(failure);
-      for (O next; (next = lane.queue.poll()) != null; ) {
-        O operation = next;
-        Loop.run(() -> operation.failed(failure));
+      for (I next; (next = lane.queue.poll()) != null; ) {
+        I item = next;
+        Loop.run(() -> item.failed(failure));
       }
     }
 
     @Override
     public boolean split() {
-      if (operations.size() == 1 || !namesOnlyItsOwnKeys()) {
+      if (items.size() == 1 || !namesOnlyItsOwnKeys()) {
         return false;
       }
       land();
-      for (int i = operations.size() - 1; i >= 0; i--) {
-        operations.get(i).alone = true;
-        lane.queue.addFirst(operations.get(i));
+      for (int i = items.size() - 1; i >= 0; i--) {
+        items.get(i).alone = true;
+        lane.queue.addFirst(items.get(i));
       }
       lane.flushLater();
       return true;
@@ -196,8 +196,8 @@ public abstract class Batcher<O extends BatchItem> {
     private void land() {
       lane.batchesInFlight--;
       lane.bytesInFlight -= bytes;
-      for (int i = 0; i < operations.size() && !lane.busyKeys.isEmpty(); i++) {
-        lane.busyKeys.remove(orderedBy(operations.get(i)));
+      for (int i = 0; i < items.size() && !lane.busyKeys.isEmpty(); i++) {
+        lane.busyKeys.remove(orderedBy(items.get(i)));
       }
       while (!lane.held.isEmpty()) {
         lane.queue.addFirst(lane.held.removeLast());

@@ -128,7 +128,17 @@ final class Connector {
         .single()
         .onErrorMap(
             e -> new RedisSetupException("The credentials for Redis could not be obtained", e))
-        .map(current -> RedisURI.builder(uri).withAuthentication(() -> Mono.just(current)).build());
+        .doOnNext(current -> authenticate(uri, current))
+        .thenReturn(uri);
+  }
+
+  private static void authenticate(RedisURI uri, RedisCredentials credentials) {
+    char[] password = credentials.hasPassword() ? credentials.getPassword() : new char[0];
+    if (credentials.hasUsername()) {
+      uri.setAuthentication(credentials.getUsername(), password);
+    } else {
+      uri.setAuthentication(password);
+    }
   }
 
   Mono<Void> shutDown() {

@@ -52,7 +52,7 @@ final class Dialer<T> {
                     error instanceof RedisSetupException ? 0 : failures.size(),
                     (RuntimeException) error);
                 if (nextRound != null && failures.size() == attempts.size()) {
-                  onRoundFailed.accept(failures.get(0));
+                  onRoundFailed.accept(failures.getFirst());
                 }
               }));
     }

@@ -7,6 +7,7 @@ import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionStateListener;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.api.push.PushMessage;
+import io.lettuce.core.api.reactive.RedisReactiveCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.output.CommandOutput;
 import io.lettuce.core.protocol.CommandArgs;
@@ -48,12 +49,13 @@ final class Link {
 
   final String address;
   private final StatefulRedisConnection<byte[], byte[]> connection;
+  private final RedisReactiveCommands<byte[], byte[]> commands;
   private final Loop loop;
   private final long timeoutMillis;
   private final ArrayDeque<Exchange> outstanding = new ArrayDeque<>();
   private final Set<Script> loadedScripts = new HashSet<>();
   private final Runnable flush = this::flush;
-  private BiConsumer<RuntimeException, Boolean> onBreak = (failure, silent) -> {};
+  private BiConsumer<RuntimeException, Boolean> onBreak = (_, _) -> {};
   private @Nullable RuntimeException broken;
   private @Nullable Disposable watchdog;
   private boolean flushDue;
@@ -66,6 +68,7 @@ final class Link {
       Loop loop,
       long timeoutMillis) {
     this.connection = connection;
+    this.commands = connection.commands(RedisReactiveCommands.factory());
     this.address = address;
     this.loop = loop;
     this.timeoutMillis = timeoutMillis;
@@ -129,10 +132,7 @@ final class Link {
     wasIdle |= outstanding.isEmpty();
     Exchange exchange = new Exchange(callback);
     outstanding.add(exchange);
-    connection
-        .reactive()
-        .<Reply>dispatch(type, new Output(command.reader), arguments)
-        .subscribe(exchange);
+    commands.<Reply>dispatch(type, new Output(command.reader), arguments).subscribe(exchange);
     if (!flushDue) {
       flushDue = true;
       loop.flushLater(flush);

@@ -1,24 +1,14 @@
 package dev.rekindle.internal.transport;
 
 import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Loop;
 import io.lettuce.core.RedisURI;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
-import reactor.core.Disposables;
 
-/**
- * One primary, and its breaker. It is in one of three states:
- *
- * <ul>
- *   <li><b>up</b>: it has a session;
- *   <li><b>connecting</b>: at the start, or after a socket closed. Requests wait, for a bounded
- *       time;
- *   <li><b>down</b>: after silence or a failed attempt. Requests fail at once while it keeps
- *       dialling.
- * </ul>
- */
+/** One primary, and its breaker. Whenever it has no session, it keeps dialling. */
 public final class Primary {
   interface Waiter {
     void ready(Session session);
@@ -26,17 +16,30 @@ public final class Primary {
     void failed(RuntimeException failure);
   }
 
+  private sealed interface State {}
+
+  /** At the start, or after a socket closed. Requests wait until the patience runs out. */
+  private record Connecting(List<Waiter> waiters, Disposable patience) implements State {}
+
+  private record Up(Session session) implements State {}
+
+  /** After silence or a failed attempt. The breaker is open: requests fail at once. */
+  private record Down(RuntimeException failure) implements State {}
+
   private final Connector connector;
   private final String address;
   private final Invalidations invalidations;
   private final Runnable onStateChange;
   private final Dialer<Session> dialer;
-  private final ArrayDeque<Waiter> waiters = new ArrayDeque<>();
-  private Disposable patience = Disposables.disposed();
-  private @Nullable Session session;
-  private @Nullable RuntimeException failure;
+  private State state;
 
-  Primary(Connector connector, RedisURI uri, Invalidations invalidations, Runnable onStateChange) {
+  /** Starts dialling, and lets requests wait this long for the outcome. */
+  Primary(
+      Connector connector,
+      RedisURI uri,
+      long patienceMillis,
+      Invalidations invalidations,
+      Runnable onStateChange) {
     this.connector = connector;
     this.address = Connector.address(uri);
     this.invalidations = invalidations;
@@ -45,90 +48,70 @@ public final class Primary {
         new Dialer<>(
             connector.loop,
             () -> List.of(Session.open(connector, uri)),
-            this::up,
+            this::opened,
             late -> late.close(Failures.closed()),
-            this::down);
-  }
-
-  /** Dials, and lets requests wait this long for the outcome. */
-  void connect(long patienceMillis) {
-    patience =
-        connector.loop.after(
-            patienceMillis,
-            () ->
-                down(
-                    new RedisUnavailableException(
-                        "Redis at "
-                            + address
-                            + " was not connected within "
-                            + patienceMillis
-                            + " ms",
-                        null)));
+            failure -> enter(new Down(failure)));
+    this.state = connecting(patienceMillis);
     dialer.start();
   }
 
+  private Connecting connecting(long patienceMillis) {
+    String tooSlow = "Redis at " + address + " was not connected within " + patienceMillis + " ms";
+    return new Connecting(
+        new ArrayList<>(),
+        connector.loop.after(
+            patienceMillis, () -> enter(new Down(new RedisUnavailableException(tooSlow, null)))));
+  }
+
   void whenUp(Waiter waiter) {
-    if (session != null) {
-      waiter.ready(session);
-    } else if (failure != null) {
-      waiter.failed(Failures.again(failure));
-    } else {
-      waiters.add(waiter);
+    switch (state) {
+      case Up(Session session) -> waiter.ready(session);
+      case Down(RuntimeException failure) -> waiter.failed(Failures.again(failure));
+      case Connecting(List<Waiter> waiters, _) -> waiters.add(waiter);
     }
   }
 
-  private void up(Session opened) {
-    if (opened.isBroken()) {
-      opened.close(Failures.closed());
+  private void opened(Session session) {
+    if (session.isBroken()) {
+      session.close(Failures.closed());
       dialer.start();
-      return;
+    } else {
+      session.start(invalidations, this::ended);
+      enter(new Up(session));
     }
-    session = opened;
-    failure = null;
-    opened.start(invalidations, this::ended);
-    settle();
   }
 
   private void ended(RuntimeException reason, boolean silent) {
-    session = null;
+    dialer.start();
+    enter(silent ? new Down(reason) : connecting(connector.commandTimeoutMillis));
     invalidations.reset();
-    connect(connector.commandTimeoutMillis);
-    if (silent) {
-      down(reason);
-    } else {
-      onStateChange.run();
-    }
   }
 
-  private void down(RuntimeException reason) {
-    failure = reason;
-    settle();
-  }
-
-  private void settle() {
-    patience.dispose();
+  private void enter(State next) {
+    State previous = state;
+    state = next;
     onStateChange.run();
-    while (!waiters.isEmpty() && (session != null || failure != null)) {
-      whenUp(waiters.remove());
+    if (previous instanceof Connecting(List<Waiter> waiters, Disposable patience)) {
+      patience.dispose();
+      waiters.forEach(waiter -> Loop.run(() -> whenUp(waiter)));
     }
   }
 
   void close(RuntimeException reason) {
     dialer.stop();
-    Session open = session;
-    session = null;
-    down(reason);
-    if (open != null) {
-      open.close(reason);
+    State previous = state;
+    enter(new Down(reason));
+    if (previous instanceof Up(Session session)) {
+      session.close(reason);
     }
   }
 
   boolean isUp() {
-    return session != null;
+    return state instanceof Up;
   }
 
   /** Returns why the breaker is open, or null. */
   @Nullable RuntimeException failure() {
-    return failure;
+    return state instanceof Down(RuntimeException failure) ? failure : null;
   }
 }

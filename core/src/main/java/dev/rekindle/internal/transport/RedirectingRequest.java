@@ -4,6 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.transport.Refusal.Ask;
+import dev.rekindle.internal.transport.Refusal.Late;
+import dev.rekindle.internal.transport.Refusal.MissingScript;
+import dev.rekindle.internal.transport.Refusal.Moved;
+import dev.rekindle.internal.transport.Refusal.TryAgain;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +24,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   private final Router router;
   private final Request request;
   private final int partition;
-  private @Nullable Primary node;
+  private @Nullable Primary primary;
   private @Nullable Session session;
   private @Nullable Script script;
   private boolean asking;
@@ -30,7 +35,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
     this.router = router;
     this.partition = partition;
     this.request = request;
-    router.deliveries++;
+    router.unfinishedRequests++;
   }
 
   void toOwner() {
@@ -38,7 +43,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   }
 
   void to(@Nullable Primary target, boolean ask) {
-    node = target;
+    primary = target;
     asking = ask;
     if (target == null) {
       failed(new RedisUnavailableException("No node of the Cluster serves the key's slot", null));
@@ -67,39 +72,43 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
 
   @Override
   public void replied(Reply reply) {
-    router.deliveries--;
+    router.unfinishedRequests--;
     request.replied(reply, requireNonNull(session));
   }
 
   @Override
   public void failed(RuntimeException failure) {
-    router.deliveries--;
+    router.unfinishedRequests--;
     request.failed(failure);
   }
 
   @Override
   public void refused(String error) {
-    boolean moved = error.startsWith("MOVED ");
-    if (script != null && error.startsWith("NOSCRIPT")) {
-      requireNonNull(session).link(request.tracked()).forget(script);
-      retry(error, false, () -> to(node, asking));
-    } else if (partition == NO_PARTITION) {
-      failed(Failures.ofReply(error));
-    } else if ((moved || error.startsWith("ASK ")) && !router.isShutDown()) {
-      Primary target = router.routes().redirectTarget(error.substring(error.lastIndexOf(' ') + 1));
-      if (moved) {
-        router.routes().moved(partition, target);
+    boolean follows = partition != NO_PARTITION && !router.isShutDown();
+    switch (Refusal.of(error)) {
+      case MissingScript() when script != null -> {
+        requireNonNull(session).link(request.tracked()).forget(script);
+        retry(error, false, () -> to(primary, asking));
       }
-      retry(error, false, () -> to(target, !moved));
-    } else if (error.startsWith("LATE ")) {
-      retry(error, true, this::toOwner);
-    } else if (!error.startsWith("TRYAGAIN") || !request.waitsForSlot()) {
-      failed(Failures.ofReply(error));
-    } else if (request.split()) {
-      // A migrating slot refuses commands with several keys, but serves each key alone.
-      router.deliveries--;
-    } else {
-      retry(error, true, this::toOwner);
+      case Moved(String address) when follows -> {
+        Primary owner = router.routes().redirectTarget(address);
+        router.routes().moved(partition, owner);
+        retry(error, false, () -> to(owner, false));
+      }
+      case Ask(String address) when follows -> {
+        Primary importer = router.routes().redirectTarget(address);
+        retry(error, false, () -> to(importer, true));
+      }
+      case TryAgain() when follows && request.waitsForSlot() -> {
+        // A migrating slot refuses commands with several keys, but serves each key alone.
+        if (request.split()) {
+          router.unfinishedRequests--;
+        } else {
+          retry(error, true, this::toOwner);
+        }
+      }
+      case Late() when follows -> retry(error, true, this::toOwner);
+      default -> failed(Failures.ofReply(error));
     }
   }
 
@@ -108,7 +117,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
       giveUpAt = router.loop().millis() + router.connector.connectTimeoutMillis;
     }
     if (router.loop().millis() > giveUpAt) {
-      router.deliveries--;
+      router.unfinishedRequests--;
       request.gaveUp(Failures.ofReply(error));
     } else if (wait || retries > IMMEDIATE_RETRIES) {
       router.loop().after(RETRY_MILLIS, attempt);

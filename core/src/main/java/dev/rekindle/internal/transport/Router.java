@@ -36,7 +36,7 @@ public final class Router {
   private record Unrouted(Runnable action, Consumer<RuntimeException> onFailure) {}
 
   final Connector connector;
-  int deliveries;
+  int unfinishedRequests;
   private final Admission admission;
   private final ThreadHandoff errands;
   private final CallerLoopDispatcher origins;
@@ -152,13 +152,13 @@ public final class Router {
         .flatMapMany(count -> Flux.range(0, count));
   }
 
-  /** Emits every node that may hold keys. */
+  /** Emits every primary that may hold keys. */
   public Flux<Primary> primaries() {
     return this.<List<Primary>>routed(sink -> sink.success(routes().primaries()))
-        .flatMapIterable(nodes -> nodes);
+        .flatMapIterable(primaries -> primaries);
   }
 
-  /** Emits whether keys can move between nodes. */
+  /** Emits whether keys can move between primaries. */
   public Mono<Boolean> isCluster() {
     return routed(sink -> sink.success(routes().isCluster()));
   }
@@ -173,19 +173,19 @@ public final class Router {
     return routed(sink -> send(partition, new Single(command, false, false, sink)));
   }
 
-  /** Sends one command without keys to a node. */
-  public Mono<Answer> call(Primary node, boolean tracked, Function<Session, Command> command) {
+  /** Sends one command without keys to a primary. */
+  public Mono<Answer> call(Primary primary, boolean tracked, Function<Session, Command> command) {
     return routed(sink ->
         new RedirectingRequest(
                 this, RedirectingRequest.NO_PARTITION, new Single(command, tracked, true, sink))
-            .to(node, false));
+            .to(primary, false));
   }
 
   /** Completes once every partition's primary has answered. */
   public Mono<Void> ping() {
     return this.<Set<Primary>>routed(sink -> sink.success(routes().owners()))
-        .flatMapIterable(nodes -> nodes)
-        .flatMap(node -> call(node, false, session -> Command.of("TIME")))
+        .flatMapIterable(primaries -> primaries)
+        .flatMap(primary -> call(primary, false, _ -> Command.of("TIME")))
         .then();
   }
 
@@ -205,7 +205,7 @@ public final class Router {
         .after(
             DRAIN_POLL_MILLIS,
             () -> {
-              if ((deliveries > 0 || !unrouted.isEmpty()) && loop().millis() < giveUpAt) {
+              if ((unfinishedRequests > 0 || !unrouted.isEmpty()) && loop().millis() < giveUpAt) {
                 drain(giveUpAt, sink);
                 return;
               }
@@ -217,7 +217,7 @@ public final class Router {
               }
               undiscovered(Failures.closed());
               // Long enough for retries that are waiting to fail their callers.
-              loop().after(deliveries > 0 ? 10 * DRAIN_POLL_MILLIS : 0, sink::success);
+              loop().after(unfinishedRequests > 0 ? 10 * DRAIN_POLL_MILLIS : 0, sink::success);
             });
   }
 

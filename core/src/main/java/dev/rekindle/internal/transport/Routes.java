@@ -13,7 +13,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Which node serves each partition, kept current from discovery and from {@code MOVED} replies. */
+/**
+ * Which primary serves each partition, kept current from discovery and from {@code MOVED} replies.
+ */
 final class Routes {
   /** A {@code MOVED} can be newer than the informant's view, until gossip has caught up. */
   private static final long GOSSIP_MILLIS = 2_000;
@@ -22,7 +24,7 @@ final class Routes {
   private final Connector connector;
   private final Invalidations invalidations;
   private final Runnable onStateChange;
-  private final Map<RedisURI, Primary> nodes = new LinkedHashMap<>();
+  private final Map<RedisURI, Primary> known = new LinkedHashMap<>();
   private final @Nullable Primary[] owners;
   private final long[] pinnedUntil;
   private Topology topology;
@@ -49,15 +51,15 @@ final class Routes {
     for (int partition = 0; partition < owners.length; partition++) {
       RedisURI owner = latest.owners().apply(layout.slot(partition));
       if (owner != null && connector.loop.millis() >= pinnedUntil[partition]) {
-        moved |= assign(partition, node(owner));
+        moved |= assign(partition, primaryAt(owner));
       }
     }
     if (moved) {
       invalidations.reset();
     }
-    for (RedisURI uri : List.copyOf(nodes.keySet())) {
-      if (!latest.primaries().contains(uri) && !Arrays.asList(owners).contains(nodes.get(uri))) {
-        requireNonNull(nodes.remove(uri))
+    for (RedisURI uri : List.copyOf(known.keySet())) {
+      if (!latest.primaries().contains(uri) && !Arrays.asList(owners).contains(known.get(uri))) {
+        requireNonNull(known.remove(uri))
             .close(
                 new RedisUnavailableException(
                     "Redis at " + Connector.address(uri) + " is no longer a primary", null));
@@ -66,49 +68,45 @@ final class Routes {
   }
 
   /** Returns whether the partition had another owner. */
-  private boolean assign(int partition, Primary node) {
+  private boolean assign(int partition, Primary primary) {
     Primary previous = owners[partition];
-    owners[partition] = node;
-    return previous != null && !previous.equals(node);
+    owners[partition] = primary;
+    return previous != null && !previous.equals(primary);
   }
 
-  void moved(int partition, Primary node) {
+  void moved(int partition, Primary primary) {
     pinnedUntil[partition] = connector.loop.millis() + GOSSIP_MILLIS;
-    if (assign(partition, node)) {
+    if (assign(partition, primary)) {
       invalidations.reset();
     }
   }
 
-  /** Returns the node that a redirection names. An empty host means that of the seed. */
+  /** Returns the primary that a redirection names. An empty host means that of the seed. */
   Primary redirectTarget(String address) {
     int colon = address.lastIndexOf(':');
     String host = colon == 0 ? topology.seed().getHost() : address.substring(0, colon);
-    return node(
+    return primaryAt(
         Connector.sibling(topology.seed(), host, Integer.parseInt(address.substring(colon + 1))));
   }
 
-  private Primary node(RedisURI uri) {
-    Primary node = nodes.get(uri);
-    if (node == null) {
-      node = new Primary(connector, uri, invalidations, onStateChange);
-      nodes.put(uri, node);
-      // Only the first connection may keep callers waiting longer than a command.
-      node.connect(
-          owners[owners.length - 1] == null
-              ? connector.connectTimeoutMillis
-              : connector.commandTimeoutMillis);
-    }
-    return node;
+  private Primary primaryAt(RedisURI uri) {
+    // Only the first connection may keep callers waiting longer than a command.
+    long patienceMillis =
+        owners[owners.length - 1] == null
+            ? connector.connectTimeoutMillis
+            : connector.commandTimeoutMillis;
+    return known.computeIfAbsent(
+        uri, _ -> new Primary(connector, uri, patienceMillis, invalidations, onStateChange));
   }
 
   @Nullable Primary owner(int partition) {
     return owners[partition];
   }
 
-  /** Returns every node that may hold keys, those that are only importing a slot included. */
+  /** Returns every primary that may hold keys, those that are only importing a slot included. */
   List<Primary> primaries() {
-    topology.primaries().forEach(this::node);
-    return List.copyOf(nodes.values());
+    topology.primaries().forEach(this::primaryAt);
+    return List.copyOf(known.values());
   }
 
   Set<Primary> owners() {
@@ -134,6 +132,6 @@ final class Routes {
   }
 
   void close() {
-    List.copyOf(nodes.values()).forEach(node -> node.close(Failures.closed()));
+    List.copyOf(known.values()).forEach(primary -> primary.close(Failures.closed()));
   }
 }

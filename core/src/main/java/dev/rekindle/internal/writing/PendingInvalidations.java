@@ -87,7 +87,7 @@ public final class PendingInvalidations {
   }
 
   void rememberEverything(Mono<Void> clear, RuntimeException cause) {
-    // Not before every node is back, or the healthy ones would be emptied again and again.
+    // Not before every primary is back, or the healthy ones would be emptied again and again.
     sweeping.put(EVERYTHING, new Invalidation(router.ping().then(clear), cause));
     retryLater();
   }
