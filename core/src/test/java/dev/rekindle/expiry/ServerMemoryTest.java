@@ -9,6 +9,7 @@ import dev.rekindle.ExpiringCache;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.RekindleException;
 import dev.rekindle.testing.RedisServer;
+import io.lettuce.core.SetArgs;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -59,7 +60,7 @@ class ServerMemoryTest extends ExpiryFixture {
     RedisServer server = serverWith("volatile-lru");
     ExpiringCache<String, String> cache = expiring().build();
     putDue(cache, keys(50));
-    server.commands().setex("copy", 3600, "evictable");
+    server.commands().set("copy", "evictable", SetArgs.Builder.ex(3600));
 
     server.commands().configSet("maxmemory", "1");
 
@@ -124,7 +125,7 @@ class ServerMemoryTest extends ExpiryFixture {
     ExpiringCache<String, String> cache = expiring().tags((key, value) -> List.of(key)).build();
     await(cache.put("kept", "v"));
     await(cache.put("dropped", "v"));
-    server.commands().setex("copy", 3600, "evictable");
+    server.commands().set("copy", "evictable", SetArgs.Builder.ex(3600));
     server.commands().configSet("maxmemory", "1");
     eventually(() -> assertThat(server.info("evicted_keys")).isNotEqualTo("0"));
     server.commands().configSet("maxmemory", "64mb");

@@ -3,7 +3,9 @@ package dev.rekindle.bench.peers;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.api.reactive.RedisReactiveCommands;
 import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.cluster.api.reactive.RedisAdvancedClusterReactiveCommands;
 import io.lettuce.core.cluster.api.reactive.RedisClusterReactiveCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.resource.ClientResources;
@@ -32,11 +34,13 @@ record LettuceLink(
     if (address.isCluster()) {
       RedisClusterClient client = RedisClusterClient.create(resources.build(), address.uri());
       var connection = client.connect(ByteArrayCodec.INSTANCE);
-      return new LettuceLink(client, connection, connection.reactive());
+      return new LettuceLink(
+          client, connection, connection.commands(RedisAdvancedClusterReactiveCommands.factory()));
     }
     RedisClient client = RedisClient.create(resources.build(), address.uri());
     var connection = client.connect(ByteArrayCodec.INSTANCE);
-    return new LettuceLink(client, connection, connection.reactive());
+    return new LettuceLink(
+        client, connection, connection.commands(RedisReactiveCommands.factory()));
   }
 
   void close() {
