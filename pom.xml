@@ -41,9 +41,9 @@
     <jackson.version>3.3.1</jackson.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.flags>
     <!-- What the README's install section gives an application. Every JVM that we start has them. -->
-    <jvm.flags>--enable-native-access=ALL-UNNAMED</jvm.flags>
-    <!-- BlockHound instruments native JDK methods. -->
-    <argLine>${jvm.flags} -XX:+AllowRedefinitionToAddDeleteMethods -XX:+IgnoreUnrecognizedVMOptions -XX:+EnableDynamicAgentLoading</argLine>
+    <jvm.flags>--enable-native-access=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED</jvm.flags>
+    <!-- BlockHound instruments native JDK methods, with Unsafe and an option that the JVM warns of. -->
+    <argLine>${jvm.flags} --sun-misc-unsafe-memory-access=allow -XX:-PrintWarnings -XX:+AllowRedefinitionToAddDeleteMethods -XX:+IgnoreUnrecognizedVMOptions -XX:+EnableDynamicAgentLoading</argLine>
   </properties>
 
   <dependencyManagement>
@@ -198,6 +198,9 @@
           <version>3.12.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/**/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <version>2.0.0</version>
               </googleJavaFormat>

@@ -214,7 +214,8 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <workingDirectory>${project.parent.basedir}</workingDirectory>
-                  <commandlineArgs>${jvm.flags} "-Drekindle.redis.binary=${rekindle.redis.binary}" -classpath %classpath dev.rekindle.bench.Bench ${bench}</commandlineArgs>
+                  <!-- JMH and some of the peers use Unsafe. -->
+                  <commandlineArgs>${jvm.flags} --sun-misc-unsafe-memory-access=allow "-Drekindle.redis.binary=${rekindle.redis.binary}" -classpath %classpath dev.rekindle.bench.Bench ${bench}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

@@ -63,7 +63,7 @@ final class CellRun {
         Locale.ROOT,
         "  waiting JVMs took %.1f%% of a core%n",
         100.0 * idleCpu.toNanos() / Math.max(1, measured.toNanos()));
-    String machine = Machine.describe(redis.primaries().get(0));
+    String machine = Machine.describe(redis.primaries().getFirst());
     return contenders.stream()
         .map(who ->
             new Result(

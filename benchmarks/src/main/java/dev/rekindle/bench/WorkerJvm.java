@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.rekindle.bench.Request.Reply;
 import dev.rekindle.bench.peers.Contender;
 import dev.rekindle.bench.work.Metric;
+import dev.rekindle.testing.JavaCommand;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Writer;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,9 +27,7 @@ final class WorkerJvm {
   private final BufferedReader replies;
 
   WorkerJvm(Contender contender, List<String> flags, boolean smoke) throws IOException {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(flags);
+    List<String> command = new ArrayList<>(JavaCommand.with(flags));
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), Worker.class.getName()));
     command.addAll(List.of(contender.name(), String.valueOf(smoke)));
     process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();

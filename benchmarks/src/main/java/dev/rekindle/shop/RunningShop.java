@@ -50,7 +50,7 @@ final class RunningShop implements AutoCloseable {
 
   /** Returns a bean of the first instance. */
   <T> T bean(Class<T> type) {
-    return instances.get(0).getBean(type);
+    return instances.getFirst().getBean(type);
   }
 
   @Override

@@ -17,7 +17,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Another JVM on this one's class path, spoken to in lines. Its standard error is read as output.
+ * Another JVM, usually on this one's class path, spoken to in lines. Its standard error is read as
+ * output.
  */
 public final class ChildJvm implements AutoCloseable {
   private final LocalProcess child;
@@ -27,9 +28,7 @@ public final class ChildJvm implements AutoCloseable {
 
   private ChildJvm(List<String> command) {
     child = new LocalProcess(new ProcessBuilder(command).redirectErrorStream(true));
-    Thread reader = new Thread(this::read, "child-jvm-output");
-    reader.setDaemon(true);
-    reader.start();
+    Thread.ofPlatform().daemon().name("child-jvm-output").start(this::read);
   }
 
   /** Starts a JVM that is tuned to start quickly, not to run fast. */
@@ -37,7 +36,7 @@ public final class ChildJvm implements AutoCloseable {
     return start(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), main, args);
   }
 
-  /** Starts a JVM with exactly these options. */
+  /** Starts a JVM with these options, and no tuning. */
   public static ChildJvm start(List<String> jvmOptions, Class<?> main, String... args) {
     return start(jvmOptions, List.of(), main, args);
   }
@@ -48,12 +47,15 @@ public final class ChildJvm implements AutoCloseable {
     StringBuilder classPath = new StringBuilder();
     overrides.forEach(path -> classPath.append(path).append(File.pathSeparator));
     classPath.append(System.getProperty("java.class.path"));
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(jvmOptions);
+    List<String> command = new ArrayList<>(jvmOptions);
     command.addAll(List.of("-cp", classPath.toString(), main.getName()));
     command.addAll(List.of(args));
-    return new ChildJvm(command);
+    return launch(command);
+  }
+
+  /** Starts a JVM with these arguments to {@code java}, which say where its classes are. */
+  public static ChildJvm launch(List<String> arguments) {
+    return new ChildJvm(JavaCommand.with(arguments));
   }
 
   /** As {@link #awaitLine(String, Duration)}, for up to a minute. */

@@ -15,7 +15,7 @@ public record Address(List<String> primaries) {
   }
 
   public String uri() {
-    return uris().get(0);
+    return uris().getFirst();
   }
 
   public String host() {

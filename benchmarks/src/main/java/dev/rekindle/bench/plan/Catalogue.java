@@ -52,7 +52,7 @@ public final class Catalogue {
   private Catalogue() {}
 
   public static Cell cell(String name) {
-    return select(List.of(name)).get(0);
+    return select(List.of(name)).getFirst();
   }
 
   /** Returns the cells that match a name, a section or a prefix ending in {@code *}. */

@@ -24,7 +24,7 @@ final class Table {
       return "";
     }
     int[] widths =
-        IntStream.range(0, rows.get(0).size())
+        IntStream.range(0, rows.getFirst().size())
             .map(column ->
                 rows.stream().mapToInt(row -> row.get(column).length()).reduce(3, Math::max))
             .toArray();

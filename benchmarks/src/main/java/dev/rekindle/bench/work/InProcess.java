@@ -53,7 +53,7 @@ public class InProcess {
                       new OptionsBuilder()
                           .include(InProcess.class.getName())
                           .param("contender", stage.contender().name())
-                          .param("primary", stage.address().primaries().get(0))
+                          .param("primary", stage.address().primaries().getFirst())
                           .param("annotated", String.valueOf(annotated))
                           .forks(1)
                           .warmupIterations(stage.scaled(annotated ? 10 : 6))

@@ -61,7 +61,7 @@ public final class Stampede {
       for (int i = 0; i < stage.scaled(KEYS); i++) {
         keys.add(stampede.missOneKey());
       }
-      return keys.get(0).keySet().stream()
+      return keys.getFirst().keySet().stream()
           .collect(Collectors.toMap(metric -> metric, metric -> median(keys, metric)));
     };
   }
