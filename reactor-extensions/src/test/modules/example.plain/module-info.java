@@ -1,0 +1,5 @@
+module example.plain {
+  requires dev.rekindle.extensions;
+
+  opens example.plain;
+}
