@@ -15,6 +15,8 @@ module dev.rekindle {
   requires io.netty.common;
   requires io.netty.handler;
   requires io.netty.transport;
+  requires java.sql;
+  requires jdk.unsupported;
   requires org.slf4j;
 
   // Lettuce needs these, and an automatic module cannot say so.
@@ -22,6 +24,8 @@ module dev.rekindle {
   requires jdk.net;
 
   exports dev.rekindle;
+  exports dev.rekindle.internal.keys to
+      dev.rekindle.extensions;
   exports dev.rekindle.internal.support to
       dev.rekindle.extensions;
 }

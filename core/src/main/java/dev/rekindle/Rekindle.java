@@ -1,5 +1,6 @@
 package dev.rekindle;
 
+import dev.rekindle.internal.storage.Keyspaces;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.cache.Caches;
@@ -50,7 +51,7 @@ public final class Rekindle implements AutoCloseable {
   /**
    * Starts building a cache with the default codecs.
    *
-   * @param name 1 to 128 letters, digits, {@code _}, {@code -} or {@code .}
+   * @param name any text of 1 to 512 characters
    */
   public <K, V> CacheBuilder<K, V> cache(String name, Class<K> keyType, Class<V> valueType) {
     return cache(name, keyType, Codec.of(valueType));
@@ -121,6 +122,7 @@ public final class Rekindle implements AutoCloseable {
     private final ConnectionSpec connection = new ConnectionSpec();
     private final List<LoadInterceptor> interceptors = new ArrayList<>();
     private String keyPrefix = "";
+    private String namespace = "";
 
     private Builder() {}
 
@@ -171,6 +173,18 @@ public final class Rekindle implements AutoCloseable {
               + prefix
               + "\"");
       keyPrefix = prefix;
+      return this;
+    }
+
+    /**
+     * Puts any text of up to 128 characters before the names of ordinary caches, after the {@link
+     * #keyPrefix}. A {@code /} is added unless it ends in one or in {@code :}. Caches with reliable
+     * expiry stay where they are, so changing it leaves only copies behind.
+     */
+    public Builder namespace(String namespace) {
+      int length = requireNonNull(namespace, "namespace").length();
+      Checks.argument(length <= 128, "namespace must be at most 128 characters, but has " + length);
+      this.namespace = namespace;
       return this;
     }
 
@@ -226,7 +240,8 @@ public final class Rekindle implements AutoCloseable {
     /** Starts connecting and returns at once. */
     public Rekindle connect() {
       Checks.state(!connection.seeds.isEmpty(), "no Redis to connect to: call uri(...)");
-      return new Rekindle(new Caches(connection, keyPrefix, List.copyOf(interceptors)));
+      return new Rekindle(
+          new Caches(connection, new Keyspaces(keyPrefix, namespace), List.copyOf(interceptors)));
     }
   }
 }

@@ -5,7 +5,7 @@ import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 
 /**
- * Names a generic value type: {@code new TypeToken<List<Product>>() {}}.
+ * Names a generic key or value type: {@code new TypeToken<List<Product>>() {}}.
  *
  * @param <T> the type
  */

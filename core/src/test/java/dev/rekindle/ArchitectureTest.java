@@ -21,6 +21,7 @@ class ArchitectureTest {
       List.of(
           "support",
           "policy",
+          "keys",
           "codec",
           "engine",
           "transport",

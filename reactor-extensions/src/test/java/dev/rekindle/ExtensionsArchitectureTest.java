@@ -41,11 +41,11 @@ class ExtensionsArchitectureTest {
   }
 
   @Test
-  void onlyCoresApiAndItsSupportPackageAreUsed() {
+  void onlyCoresApiAndItsSharedPackagesAreUsed() {
     noClasses()
         .should()
         .dependOnClassesThat()
-        .haveNameMatching("dev\\.rekindle\\.internal\\.(?!support\\.).*")
+        .haveNameMatching("dev\\.rekindle\\.internal\\.(?!support\\.|keys\\.).*")
         .check(CLASSES);
   }
 

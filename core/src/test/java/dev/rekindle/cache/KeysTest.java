@@ -1,5 +1,10 @@
 package dev.rekindle.cache;
 
+import static dev.rekindle.contract.Waits.eventually;
+import java.util.Set;
+import java.util.stream.Stream;
+import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static dev.rekindle.contract.Fleet.TTL;
 import static dev.rekindle.contract.Fleet.connect;
 import static dev.rekindle.contract.Fleet.patient;
@@ -162,6 +167,95 @@ class KeysTest extends OnOneServer {
       others.forEach(other -> assertThat(await(other.get("k"))).isEqualTo("kept"));
       assertThat(fleet.server().commands().exists(name, "app/" + name + ":k")).isEqualTo(2);
     }
+  }
+
+  @Behaviour
+  void namesOfAnyTextShareNoKeyAndClearOnlyThemselvesOnOneServerAndOnCluster() {
+    try (Fleet cluster = Fleet.on(RedisCluster.shared())) {
+      for (Rekindle rekindle : List.of(fleet.here(), cluster.here())) {
+        String stem = uniqueName();
+        List<ReactiveCache<String, String>> caches =
+            Stream.of("", ":a", "%3Aa", ":", "#tags", "*", "?", "{a}", "/a", "é", "\uD83D", "\n")
+                .map(odd -> strings(rekindle, stem + odd).ttl(TTL).build())
+                .toList();
+        caches.forEach(cache -> await(cache.putAll(Map.of("k", cache.name(), "a:k", "other"))));
+
+        for (ReactiveCache<String, String> cache : caches) {
+          assertThat(await(cache.get("k"))).isEqualTo(cache.name());
+          await(cache.clear());
+          assertThat(await(cache.get("k"))).isNull();
+        }
+      }
+    }
+  }
+
+  @Behaviour
+  void aNamespaceMovesCopiesButNotExpiringDataAndPushesReachBoth() {
+    String prefix = uniqueName() + "/";
+    String uri = fleet.server().uri();
+    try (Rekindle one = connect(patient(uri).keyPrefix(prefix).namespace("{eu} 1"));
+        Rekindle two = connect(patient(uri).keyPrefix(prefix).namespace("{eu} 1"))) {
+      ReactiveCache<String, String> near = strings(one, "a:b").ttl(TTL).nearCache(9).build();
+      ReactiveCache<String, String> far = strings(two, "a:b").ttl(TTL).build();
+      var orders = strings(one, "orders").ttl(TTL).reliableExpiry().build();
+      await(far.put("k", "old").then(orders.put("k", "v")));
+      assertThat(
+              fleet
+                  .server()
+                  .commands()
+                  .exists(prefix + "%7Beu%7D%201/a%3Ab:k", prefix + "orders:k"))
+          .isEqualTo(2);
+      eventually(() -> {
+        assertThat(await(near.get("k"))).isEqualTo("old");
+        assertThat(near.stats().nearHits()).isPositive();
+      });
+
+      await(far.put("k", "new"));
+
+      eventually(() -> assertThat(await(near.get("k"))).isEqualTo("new"));
+      var expired = orders.expirations().next().toFuture();
+      await(orders.put("k", "due", Duration.ofMillis(1)));
+      assertThat(expired.join().value()).isEqualTo("due");
+    }
+  }
+
+  @Behaviour
+  void aNamespaceInsideAnExpiringCacheIsRefused() {
+    try (Rekindle rekindle = connect(patient(fleet.server().uri()).namespace("shop:"))) {
+      assertThatIllegalStateException()
+          .isThrownBy(strings(rekindle, "shop").ttl(TTL).reliableExpiry()::build)
+          .withMessageContaining("namespace");
+    }
+  }
+
+  private sealed interface Owner {}
+
+  private record User(long id) implements Owner {}
+
+  private record Team(long id, Set<String> roles) implements Owner {}
+
+  @Behaviour
+  void sealedKeysReachTheNearCacheAndExpiryEvents() {
+    Owner team = new Team(7, Set.of("b", "a"));
+    var near =
+        fleet.here().cache(uniqueName(), Owner.class, String.class).ttl(TTL).nearCache(9).build();
+    var due =
+        fleet
+            .here()
+            .cache(uniqueName(), Owner.class, String.class)
+            .ttl(TTL)
+            .reliableExpiry()
+            .build();
+
+    await(near.putAll(Map.of(team, "team", new User(7), "user")));
+    await(due.put(team, "v", Duration.ofMillis(1)));
+
+    eventually(() -> {
+      assertThat(await(near.get(team))).isEqualTo("team");
+      assertThat(near.stats().nearHits()).isPositive();
+    });
+    assertThat(await(near.get(new User(7)))).isEqualTo("user");
+    assertThat(await(due.expirations().next()).key()).isEqualTo(team);
   }
 
   @Behaviour

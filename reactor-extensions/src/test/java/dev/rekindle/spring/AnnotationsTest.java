@@ -418,7 +418,7 @@ class AnnotationsTest {
   void aKeyWithoutAStableTextIsRefusedWithTheRemedy() {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> one.findByAnything(new Object()))
-        .withMessageContaining("java.lang.Object has no stable text");
+        .withMessageContaining("java.lang.Object cannot be part of a cache key");
   }
 
   @Test

@@ -155,7 +155,7 @@ class PropertiesTest {
   }
 
   public static class Misnamed {
-    @CacheEvict("a:b")
+    @CacheEvict("")
     public void drop() {}
   }
 
@@ -178,7 +178,7 @@ class PropertiesTest {
   void anAnnotationThatCannotWorkStopsStartUp() {
     assertRefused(Apps.runner(Untyped.class), "Untyped.find()", "is not concrete");
     assertRefused(Apps.runner(LooselyTyped.class), "LooselyTyped.find()", "is not concrete");
-    assertRefused(Apps.runner(Misnamed.class), "a cache name must be", "a:b");
+    assertRefused(Apps.runner(Misnamed.class), "a cache name must be");
     assertRefused(Apps.runner(Unparsable.class), "Unparsable.find(long)");
   }
 

@@ -60,8 +60,9 @@ public final class Caches {
   private final Set<String> announced = new HashSet<>();
   private final Mono<Void> closed;
 
-  public Caches(ConnectionSpec connection, String keyPrefix, List<LoadInterceptor> interceptors) {
-    this.keyspaces = new Keyspaces(keyPrefix);
+  public Caches(
+      ConnectionSpec connection, Keyspaces keyspaces, List<LoadInterceptor> interceptors) {
+    this.keyspaces = keyspaces;
     this.router = new Router(connection, keyspaces);
     this.interceptors = interceptors;
     this.ticks = Sweeps.ticks(router.loop());
@@ -95,7 +96,7 @@ public final class Caches {
             spec.name,
             name ->
                 new Shared(
-                    keyspaces.named(name, router),
+                    keyspaces.named(name, reliable, router),
                     new Counters(),
                     new PendingInvalidations(router),
                     reliable,

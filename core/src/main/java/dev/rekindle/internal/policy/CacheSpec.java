@@ -56,10 +56,10 @@ public final class CacheSpec<K, V> {
   public long visibilityMillis = 30_000;
 
   public CacheSpec(String name, Supplier<KeyCodec<K>> keyCodec, Codec<V> codec) {
-    // No ':' or '#', so that the first of them in a Redis key ends the name.
+    int length = requireNonNull(name, "name").length();
     Checks.argument(
-        requireNonNull(name, "name").matches("[\\w.-]{1,128}"),
-        "a cache name must be 1 to 128 letters, digits or _ - . but was \"" + name + "\"");
+        length >= 1 && length <= 512,
+        "a cache name must be 1 to 512 characters, but has " + length);
     this.name = name;
     this.keyCodec = keyCodec;
     this.codec = requireNonNull(codec, "codec");

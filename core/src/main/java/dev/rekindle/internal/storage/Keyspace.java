@@ -91,7 +91,7 @@ public final class Keyspace {
     return name + "#" + layout().tag(partition) + what;
   }
 
-  /** Names hold nothing that a pattern treats specially. */
+  /** Escaped names hold nothing that a pattern treats specially. */
   String entryPattern() {
     return name + ":*";
   }

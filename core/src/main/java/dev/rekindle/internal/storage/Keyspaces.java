@@ -1,5 +1,9 @@
 package dev.rekindle.internal.storage;
 
+import dev.rekindle.internal.codec.Text;
+import dev.rekindle.internal.support.Checks;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.rekindle.internal.transport.Invalidations;
@@ -7,36 +11,66 @@ import dev.rekindle.internal.transport.Router;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** All keyspaces of a Rekindle, and the delivery of Redis's pushes to them. */
+/**
+ * All keyspaces of a Rekindle, and the delivery of Redis's pushes to them.
+ *
+ * <p>In Redis a cache's name is percent-encoded. It then holds no {@code :} or {@code #}, so the
+ * first of these after the prefix ends it, and nothing that a pattern or a hash tag would act on.
+ */
 public final class Keyspaces implements Invalidations {
-  private final String keyPrefix;
-  private final Map<String, Keyspace> byName = new ConcurrentHashMap<>();
+  private static final Pattern NOT_IN_A_NAME = Pattern.compile("[^\\w.-]+");
+  private static final Pattern NOT_IN_A_NAMESPACE = Pattern.compile("[^\\w.:/@=+|-]+");
+  private static final HexFormat PERCENT = HexFormat.of().withPrefix("%").withUpperCase();
 
-  public Keyspaces(String keyPrefix) {
-    this.keyPrefix = keyPrefix;
+  private final String dataPrefix;
+  private final String copyPrefix;
+  private final Map<String, Keyspace> byPrefixedName = new ConcurrentHashMap<>();
+
+  public Keyspaces(String keyPrefix, String namespace) {
+    String escaped = escape(namespace, NOT_IN_A_NAMESPACE);
+    this.dataPrefix = keyPrefix;
+    this.copyPrefix = keyPrefix + escaped + (escaped.matches("(.*[:/])?") ? "" : "/");
+  }
+
+  private static String escape(String text, Pattern unsafe) {
+    return unsafe.matcher(text).replaceAll(run -> PERCENT.formatHex(Text.encode(run.group())));
   }
 
   /** Thread-safe. */
-  public Keyspace named(String name, Router router) {
-    return byName.computeIfAbsent(name, _ -> new Keyspace(keyPrefix + name, router));
+  public Keyspace named(String name, boolean reliable, Router router) {
+    String prefixed = (reliable ? dataPrefix : copyPrefix) + escape(name, NOT_IN_A_NAME);
+    Checks.state(
+        !copyPrefix.startsWith(prefixed + ":"),
+        "the keys of ordinary caches start with "
+            + copyPrefix
+            + " and so lie inside cache \""
+            + name
+            + "\": write / for : in the namespace");
+    return byPrefixedName.computeIfAbsent(prefixed, _ -> new Keyspace(prefixed, router));
   }
 
   @Override
   public void changed(byte[] key) {
-    int from = keyPrefix.length();
-    for (int end = from; end < key.length; end++) {
+    if (!deliver(key, copyPrefix.length())) {
+      var _ = deliver(key, dataPrefix.length());
+    }
+  }
+
+  private boolean deliver(byte[] key, int nameFrom) {
+    for (int end = nameFrom; end < key.length; end++) {
       if (key[end] == ':' || key[end] == '#') {
-        Keyspace keyspace = byName.get(new String(key, from, end - from, US_ASCII));
+        Keyspace keyspace = byPrefixedName.get(new String(key, 0, end, US_ASCII));
         if (keyspace != null) {
           keyspace.pushed(key);
         }
-        return;
+        return keyspace != null;
       }
     }
+    return false;
   }
 
   @Override
   public void reset() {
-    byName.values().forEach(Keyspace::reset);
+    byPrefixedName.values().forEach(Keyspace::reset);
   }
 }

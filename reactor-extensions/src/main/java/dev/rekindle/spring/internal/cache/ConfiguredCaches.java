@@ -51,7 +51,7 @@ public final class ConfiguredCaches implements RekindleCaches {
   }
 
   private static String path(String name) {
-    return "rekindle.caches" + (name.contains(".") ? "[" + name + "]" : "." + name);
+    return "rekindle.caches" + (name.matches("[\\w-]+") ? "." + name : "[" + name + "]");
   }
 
   @Override

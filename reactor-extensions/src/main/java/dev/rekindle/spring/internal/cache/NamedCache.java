@@ -59,7 +59,11 @@ public final class NamedCache implements Cache {
 
   public CacheUpdate eviction(Object key) {
     ReactiveCache<Object, Object> cache = untyped(keysOnly.obtain());
-    return CacheUpdate.of(cache, cache.invalidate(key(key)));
+    return CacheUpdate.of(
+        cache,
+        declared.obtain().isPresent()
+            ? cache.invalidate(key)
+            : cache.invalidateAll(KeyText.everySpellingOf(key)));
   }
 
   public CacheUpdate clearing() {

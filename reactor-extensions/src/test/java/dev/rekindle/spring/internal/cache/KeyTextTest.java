@@ -29,8 +29,8 @@ class KeyTextTest {
     assertThat(KeyText.of(SimpleKey.EMPTY)).isEqualTo("()");
     assertThat(
             KeyText.of(new SimpleKey(DayOfWeek.MONDAY, LocalDate.of(2027, 1, 4), new int[] {1, 2})))
-        .isEqualTo("(MONDAY,2027-01-04,[1,2])");
-    assertThat(KeyText.of(new ById(7))).isEqualTo("(KeyTextTest$ById|7)");
+        .isEqualTo("((java.time.DayOfWeek|MONDAY),2027-01-04,[1,2])");
+    assertThat(KeyText.of(new ById(7))).isEqualTo("(" + ById.class.getName() + "|7)");
   }
 
   @Test

@@ -1,5 +1,6 @@
-package dev.rekindle.internal.codec;
+package dev.rekindle.internal.keys;
 
+import dev.rekindle.internal.codec.Text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.KeyCodec;
