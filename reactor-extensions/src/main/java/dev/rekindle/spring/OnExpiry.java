@@ -14,8 +14,9 @@ import java.lang.annotation.Target;
  * ExpiringCache#onExpiry} does, from the context's start until its stop.
  *
  * <p>The method takes one {@link Expiration}. If it returns a {@code Mono} or another publisher, it
- * is called on the cache's I/O thread and the event is acknowledged when that completes. If it
- * returns {@code void}, it is called on Reactor's bounded elastic scheduler and may block.
+ * must not block, and the event is acknowledged when it completes. If it returns {@code void}, it
+ * is called on a virtual thread and may block. That thread is interrupted at the timeout, and
+ * counts against the concurrency until the method returns.
  *
  * <p>The options are those of {@link HandlerOptions}, with its defaults where they are left empty.
  * They may hold {@code ${...}} placeholders, and durations are written as in {@code 30s}.

@@ -147,24 +147,9 @@ class PropertiesTest {
         .run(app -> assertThat(app).hasNotFailed());
   }
 
-  public static class Untyped {
-    @Cacheable("things")
-    public Mono<?> find() {
-      return Mono.empty();
-    }
-  }
-
   public static class Misnamed {
     @CacheEvict("")
     public void drop() {}
-  }
-
-  /** A miss would give a Long where a hit gives an Integer. */
-  public static class LooselyTyped {
-    @Cacheable("things")
-    public Mono<Map<String, Object>> find() {
-      return Mono.just(Map.of("id", 1L));
-    }
   }
 
   public static class Unparsable {
@@ -176,8 +161,6 @@ class PropertiesTest {
 
   @Test
   void anAnnotationThatCannotWorkStopsStartUp() {
-    assertRefused(Apps.runner(Untyped.class), "Untyped.find()", "is not concrete");
-    assertRefused(Apps.runner(LooselyTyped.class), "LooselyTyped.find()", "is not concrete");
     assertRefused(Apps.runner(Misnamed.class), "a cache name must be");
     assertRefused(Apps.runner(Unparsable.class), "Unparsable.find(long)");
   }

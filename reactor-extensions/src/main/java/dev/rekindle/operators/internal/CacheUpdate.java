@@ -2,6 +2,7 @@ package dev.rekindle.operators.internal;
 
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
+import dev.rekindle.internal.support.EntryTerms;
 import java.util.function.Function;
 import reactor.core.publisher.Mono;
 
@@ -21,11 +22,18 @@ public record CacheUpdate(String cacheName, Mono<Void> certain, Mono<Void> inDou
 
   /** A put that takes the older copy away if it fails. */
   public static <K, V> CacheUpdate put(ReactiveCache<K, V> cache, K key, V value) {
+    return put(cache, key, value, EntryTerms.NONE);
+  }
+
+  @SuppressWarnings("unchecked") // A cache takes terms for its own types.
+  public static <K, V> CacheUpdate put(
+      ReactiveCache<K, V> cache, K key, V value, EntryTerms terms) {
+    Mono<Void> write =
+        terms.equals(EntryTerms.NONE)
+            ? cache.put(key, value)
+            : ((EntryTerms.Writer<K, V>) cache).put(key, value, terms);
     Mono<Void> drop = of(cache, cache.invalidate(key)).inDoubt;
-    Mono<Void> put =
-        cache
-            .put(key, value)
-            .onErrorResume(error -> drop.onErrorComplete().then(Mono.error(error)));
+    Mono<Void> put = write.onErrorResume(error -> drop.onErrorComplete().then(Mono.error(error)));
     return new CacheUpdate(cache.name(), put, drop);
   }
 

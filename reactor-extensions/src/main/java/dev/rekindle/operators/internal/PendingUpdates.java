@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import org.springframework.transaction.reactive.TransactionSynchronization;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** The cache updates that wait for one transaction. They run at most once, in order. */
@@ -36,7 +35,7 @@ public final class PendingUpdates {
           case TransactionSynchronization.STATUS_ROLLED_BACK -> update -> Mono.empty();
           default -> CacheUpdate::inDoubt;
         };
-    return Mono.defer(() -> InOrder.run(Flux.fromIterable(end()).map(step)));
+    return Mono.defer(() -> InOrder.run(end().stream().map(step).toList()));
   }
 
   private synchronized List<CacheUpdate> end() {

@@ -35,10 +35,18 @@ public final class Reads {
       ReactiveCache<K, V> cache,
       Collection<K> keys,
       Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader) {
+    return Mono.deferContextual(context ->
+        Transactions.isActive(context)
+            ? getAllUnshared(cache, keys, loader)
+            : cache.getAll(keys, loader));
+  }
+
+  /** Takes the hits, and loads the rest for this subscriber alone. Emits a map that can change. */
+  public static <K, V> Mono<Map<K, V>> getAllUnshared(
+      ReactiveCache<K, V> cache,
+      Collection<K> keys,
+      Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader) {
     return Mono.deferContextual(context -> {
-      if (!Transactions.isActive(context)) {
-        return cache.getAll(keys, loader);
-      }
       Map<K, V> found = new HashMap<>();
       return Flux.fromIterable(keys)
           .flatMap(key -> peek(cache, key, context).map(value -> Map.entry(key, value)))

@@ -1,6 +1,7 @@
 package dev.rekindle.operators.internal;
 
 import java.util.Objects;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
@@ -51,7 +52,12 @@ final class ThreadTransactions {
 
     @Override
     public void afterCompletion(int status) {
-      pending.complete(status).block();
+      try {
+        // Unlike block(), join() ignores an interrupt, which must not fail a committed transaction.
+        pending.complete(status).toFuture().join();
+      } catch (CompletionException e) {
+        throw e.getCause() instanceof RuntimeException failure ? failure : e;
+      }
     }
   }
 }

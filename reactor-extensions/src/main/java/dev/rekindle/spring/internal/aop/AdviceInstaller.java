@@ -3,19 +3,27 @@ package dev.rekindle.spring.internal.aop;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.core.Ordered;
 import org.springframework.core.PriorityOrdered;
 
 /** Puts {@link CachingAdvice} into the advisor that {@code @EnableCaching} declares. */
-public final class AdviceInstaller implements BeanPostProcessor, PriorityOrdered {
+public final class AdviceInstaller
+    implements BeanFactoryPostProcessor, BeanPostProcessor, PriorityOrdered {
   private final BeanFactory beanFactory;
   private final List<CachingAdvice> installed = new CopyOnWriteArrayList<>();
 
   public AdviceInstaller(BeanFactory beanFactory) {
     this.beanFactory = beanFactory;
+  }
+
+  @Override
+  public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
+    AdvisorOrder.putTransactionsInsideCaching(beans);
   }
 
   @Override
@@ -25,11 +33,6 @@ public final class AdviceInstaller implements BeanPostProcessor, PriorityOrdered
       CachingAdvice advice = new CachingAdvice(new SpringCaching(interceptor, beanFactory));
       advisor.setAdvice(advice);
       installed.add(advice);
-      if (advisor.getOrder() == Ordered.LOWEST_PRECEDENCE) {
-        // By default it ties with @Transactional. Inside the method's own transaction, no load
-        // would be stored and every hit would open a transaction.
-        advisor.setOrder(Ordered.LOWEST_PRECEDENCE - 1);
-      }
     }
     return bean;
   }

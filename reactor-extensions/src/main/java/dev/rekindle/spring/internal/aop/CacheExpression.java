@@ -1,17 +1,23 @@
 package dev.rekindle.spring.internal.aop;
 
 import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.expression.MethodBasedEvaluationContext;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ParameterNameDiscoverer;
 import org.springframework.expression.EvaluationContext;
-import org.springframework.expression.Expression;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.Assign;
+import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
-import org.springframework.util.StringUtils;
 
-/** A {@code key}, {@code condition} or {@code unless}, parsed once, with Spring's variables. */
+/** An expression in a cache annotation, parsed once, with Spring's variables. */
 final class CacheExpression {
   /** The method has not returned, and {@code #result} is not defined. */
   static final Object NO_RESULT = new Object();
@@ -20,7 +26,7 @@ final class CacheExpression {
   static final Object UNKNOWN_RESULT = new Object();
 
   private static final SpelExpressionParser PARSER = new SpelExpressionParser();
-  private static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
+  static final ParameterNameDiscoverer NAMES = new DefaultParameterNameDiscoverer();
 
   static final class NeedsResult extends RuntimeException {
     private static final long serialVersionUID = 1L;
@@ -30,53 +36,74 @@ final class CacheExpression {
     }
   }
 
-  private final Expression expression;
+  private final SpelExpression expression;
   private final Method method;
   private final StandardEvaluationContext shared;
 
   /** The argument that the whole expression stands for, as most keys do; otherwise -1. */
   private final int argument;
 
-  private CacheExpression(String text, Method method, StandardEvaluationContext shared) {
-    this.expression = PARSER.parseExpression(text);
+  private final Set<String> variables = new LinkedHashSet<>();
+
+  /** Takes the position of each parameter by every name that it has. */
+  CacheExpression(
+      String text,
+      Method method,
+      Map<String, Integer> parameters,
+      StandardEvaluationContext shared) {
+    this.expression = PARSER.parseRaw(text);
     this.method = method;
     this.shared = shared;
-    this.argument = method.isVarArgs() ? -1 : argumentNamed(text.strip(), method);
+    collect(expression.getAST(), new HashSet<>(Set.of("root", "this")));
+    boolean isArgument =
+        expression.getAST() instanceof VariableReference
+            && !variables.isEmpty()
+            && !mentionsResult()
+            && !method.isVarArgs();
+    this.argument = isArgument ? parameters.getOrDefault(variables.iterator().next(), -1) : -1;
   }
 
-  static @Nullable CacheExpression parse(
-      @Nullable String text, Method method, StandardEvaluationContext shared) {
-    return StringUtils.hasText(text) ? new CacheExpression(text, method, shared) : null;
+  private void collect(SpelNode node, Set<String> defined) {
+    if (node instanceof Assign && node.getChild(0) instanceof VariableReference assigned) {
+      defined.add(assigned.toStringAST().substring(1));
+    } else if (node instanceof VariableReference) {
+      variables.add(node.toStringAST().substring(1));
+      variables.removeAll(defined);
+    }
+    for (int i = 0; i < node.getChildCount(); i++) {
+      collect(node.getChild(i), defined);
+    }
   }
 
-  private static int argumentNamed(String text, Method method) {
-    if (text.matches("#(result|root|this)")) {
-      return -1;
-    }
-    @Nullable String[] names = NAMES.getParameterNames(method);
-    for (int i = method.getParameterCount() - 1; i >= 0; i--) {
-      if (text.matches("#[ap]" + i) || (names != null && text.equals("#" + names[i]))) {
-        return i;
-      }
-    }
-    return -1;
+  /** Returns the variables that it expects to be given. */
+  Set<String> variables() {
+    return variables;
+  }
+
+  String text() {
+    return expression.getExpressionString();
   }
 
   boolean mentionsResult() {
-    return expression.getExpressionString().contains("result");
+    return variables.contains("result");
   }
 
-  @Nullable Object value(Step step, @Nullable Object result) {
-    return argument >= 0 ? step.getArgs()[argument] : expression.getValue(context(step, result));
+  @Nullable Object value(BoundOperation call, @Nullable Object result) {
+    return argument >= 0 ? call.getArgs()[argument] : expression.getValue(context(call, result));
   }
 
-  boolean holds(Step step, @Nullable Object result) {
-    return Boolean.TRUE.equals(expression.getValue(context(step, result), Boolean.class));
+  /** As {@link #value}, but null if it asks about a result that is empty. */
+  @Nullable Object valueIfDefined(BoundOperation call, @Nullable Object result) {
+    return result == null && mentionsResult() ? null : value(call, result);
   }
 
-  private EvaluationContext context(Step step, @Nullable Object result) {
+  boolean holds(BoundOperation call, @Nullable Object result) {
+    return Boolean.TRUE.equals(expression.getValue(context(call, result), Boolean.class));
+  }
+
+  private EvaluationContext context(BoundOperation call, @Nullable Object result) {
     StandardEvaluationContext context =
-        new MethodBasedEvaluationContext(step, method, step.getArgs(), NAMES) {
+        new MethodBasedEvaluationContext(call, method, call.getArgs(), NAMES) {
           @Override
           public @Nullable Object lookupVariable(String name) {
             if (result == NO_RESULT || !name.equals("result")) {

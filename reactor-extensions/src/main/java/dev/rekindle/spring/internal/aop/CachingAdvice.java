@@ -2,18 +2,20 @@ package dev.rekindle.spring.internal.aop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.spring.CacheEntry;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.core.MethodClassKey;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -26,8 +28,11 @@ import org.springframework.util.ReflectionUtils;
  * cannot wait for an eviction.
  */
 final class CachingAdvice implements MethodInterceptor {
+  /** All repositories have one target class, and can inherit one method with different types. */
+  private record Site(Method method, Class<?> receiver, Class<?> targetClass) {}
+
   private final SpringCaching spring;
-  private final Map<MethodClassKey, CachedMethod> methods = new ConcurrentHashMap<>();
+  private final Map<Site, CachedMethod> methods = new ConcurrentHashMap<>();
   private volatile boolean started;
 
   CachingAdvice(SpringCaching spring) {
@@ -40,24 +45,30 @@ final class CachingAdvice implements MethodInterceptor {
     spring.interceptor.afterSingletonsInstantiated();
     started = true;
     for (Class<?> type : beanClasses) {
-      if (spring.source().isCandidateClass(type)) {
-        for (Method method :
-            ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
-          if (!spring.operations(method, type).isEmpty()) {
-            analysed(method, type);
-          }
-        }
+      // The methods of a JDK proxy have neither annotations nor generic types.
+      Stream.of(Proxy.isProxyClass(type) ? type.getInterfaces() : new Class<?>[] {type})
+          .filter(spring.source()::isCandidateClass)
+          .forEach(this::analyseAll);
+    }
+    methods.values().forEach(CachedMethod::prepare);
+  }
+
+  private void analyseAll(Class<?> type) {
+    for (Method method :
+        ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
+      if (!spring.operations(method, type).isEmpty()
+          || method.isAnnotationPresent(CacheEntry.class)) {
+        analysed(new Site(method, type, type));
       }
     }
   }
 
-  private CachedMethod analysed(Method method, Class<?> targetClass) {
-    MethodClassKey key = new MethodClassKey(method, targetClass);
-    CachedMethod known = methods.get(key);
+  private CachedMethod analysed(Site site) {
+    CachedMethod known = methods.get(site);
     if (known == null) {
       // Not computeIfAbsent: the analysis creates beans, which may call cached methods.
-      known = new CachedMethod(method, targetClass, spring);
-      methods.put(key, known);
+      known = new CachedMethod(site.method(), site.receiver(), site.targetClass(), spring);
+      methods.put(site, known);
     }
     return known;
   }
@@ -69,20 +80,24 @@ final class CachingAdvice implements MethodInterceptor {
     }
     Object target = requireNonNull(invocation.getThis());
     CachedMethod method =
-        analysed(invocation.getMethod(), AopProxyUtils.ultimateTargetClass(target));
+        analysed(
+            new Site(
+                invocation.getMethod(),
+                target.getClass(),
+                AopProxyUtils.ultimateTargetClass(target)));
     if (method.isForeign) {
       return spring.interceptor.invoke(invocation);
     }
     @Nullable Object[] args = spread(method.method, invocation.getArguments());
-    List<Step> steps = new ArrayList<>(method.operations.size());
-    for (Operation operation : method.operations) {
-      Step step = new Step(operation, method, target, args);
-      if (!step.resolve()) {
+    List<BoundOperation> operations = new ArrayList<>(method.operations.size());
+    for (DeclaredOperation declared : method.operations) {
+      BoundOperation operation = new BoundOperation(declared, method, target, args);
+      if (!operation.resolve()) {
         return spring.interceptor.invoke(invocation);
       }
-      steps.add(step);
+      operations.add(operation);
     }
-    return new Call(method, (ProxyMethodInvocation) invocation, steps).run();
+    return new InterceptedCall(method, (ProxyMethodInvocation) invocation, operations).run();
   }
 
   /** Key generators and expressions see varargs as separate arguments. */

@@ -1,6 +1,7 @@
 package dev.rekindle.spring.internal.aop;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static org.springframework.beans.factory.annotation.BeanFactoryAnnotationUtils.qualifiedBeanOfType;
 import static org.springframework.util.StringUtils.hasText;
 
@@ -10,6 +11,7 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.CacheInterceptor;
@@ -19,10 +21,13 @@ import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.KeyGenerator;
 import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.core.task.TaskDecorator;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
 
 /** What the application configured for Spring's caching, read from Spring's own interceptor. */
 final class SpringCaching {
+  private static final String PROPAGATION = "rekindleTaskDecorator";
+
   final CacheInterceptor interceptor;
   final StandardEvaluationContext expressions = new StandardEvaluationContext();
   private final BeanFactory beans;
@@ -31,6 +36,17 @@ final class SpringCaching {
     this.interceptor = interceptor;
     this.beans = beans;
     expressions.setBeanResolver(new BeanFactoryResolver(beans));
+  }
+
+  /** Returns the application's way to carry a caller's context to another thread, if it has one. */
+  @Nullable TaskDecorator propagation() {
+    return beans.containsBean(PROPAGATION) ? beans.getBean(PROPAGATION, TaskDecorator.class) : null;
+  }
+
+  String resolvePlaceholders(String text) {
+    return beans instanceof ConfigurableBeanFactory configurable
+        ? requireNonNullElse(configurable.resolveEmbeddedValue(text), "")
+        : text;
   }
 
   CacheOperationSource source() {

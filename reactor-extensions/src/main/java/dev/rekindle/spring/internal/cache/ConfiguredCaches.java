@@ -9,6 +9,7 @@ import dev.rekindle.spring.RekindleCaches;
 import dev.rekindle.spring.RekindleProperties;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -65,7 +66,7 @@ public final class ConfiguredCaches implements RekindleCaches {
   }
 
   /** Builds a cache with what annotations expect: no TTL required, and null remembered. */
-  ReactiveCache<String, ?> forAnnotations(String name, Type valueType) {
+  ReactiveCache<String, ?> forAnnotations(String name, Type valueType, boolean tagged) {
     CacheBuilder<String, ?> builder = cache(name, String.class, Codec.of(valueType));
     Settings settings = settings(name, true);
     // Methods with different return types can share a name, and must not decode each other's
@@ -80,6 +81,9 @@ public final class ConfiguredCaches implements RekindleCaches {
     }
     if (springCachesNull && settings.cacheAbsent().value() == null) {
       builder.cacheAbsent(ttl.orElse(DEFAULT_TTL));
+    }
+    if (tagged) {
+      builder.tags((_, _) -> List.of()); // Each entry gets those of the method that stores it.
     }
     return builder.build();
   }

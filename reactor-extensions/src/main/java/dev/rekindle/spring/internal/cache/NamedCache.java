@@ -1,6 +1,7 @@
 package dev.rekindle.spring.internal.cache;
 
 import dev.rekindle.ReactiveCache;
+import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.operators.internal.CacheUpdate;
 import dev.rekindle.operators.internal.Reads;
 import java.lang.reflect.Type;
@@ -15,10 +16,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.support.SimpleValueWrapper;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * One cache name as Spring sees it. Stored data names no classes, so there is one typed view of the
@@ -34,13 +35,18 @@ public final class NamedCache implements Cache {
   private final SingletonSupplier<Optional<ReactiveCache<?, ?>>> declared;
   private final Map<Type, ReactiveCache<?, ?>> views = new ConcurrentHashMap<>();
   private final SingletonSupplier<ReactiveCache<?, ?>> keysOnly;
+  private final SingletonSupplier<ReactiveCache<?, ?>> tagsOnly;
+  private final WriteOrder order = new WriteOrder();
+  private volatile boolean tagged;
 
   NamedCache(String name, RekindleCacheManager manager) {
     this.name = name;
     this.manager = manager;
     this.declared = SingletonSupplier.of(() -> manager.declared(name));
+    this.tagsOnly = SingletonSupplier.of(() -> manager.build(name, byte[].class, true));
     this.keysOnly =
-        SingletonSupplier.of(() -> anyView().orElseGet(() -> manager.build(name, byte[].class)));
+        SingletonSupplier.of(
+            () -> anyView().orElseGet(() -> manager.build(name, byte[].class, tagged)));
   }
 
   /** Returns the cache that reads and writes values of a type. */
@@ -48,8 +54,8 @@ public final class NamedCache implements Cache {
     return untyped(
         declared
             .obtain()
-            .orElseGet(
-                () -> views.computeIfAbsent(valueType.get(), type -> manager.build(name, type))));
+            .orElseGet(() ->
+                views.computeIfAbsent(valueType.get(), type -> manager.build(name, type, tagged))));
   }
 
   /** Returns one of Spring's keys as the views take it. */
@@ -59,16 +65,44 @@ public final class NamedCache implements Cache {
 
   public CacheUpdate eviction(Object key) {
     ReactiveCache<Object, Object> cache = untyped(keysOnly.obtain());
-    return CacheUpdate.of(
-        cache,
+    Mono<Void> invalidation =
         declared.obtain().isPresent()
             ? cache.invalidate(key)
-            : cache.invalidateAll(KeyText.everySpellingOf(key)));
+            : cache.invalidateAll(KeyText.everySpellingOf(key));
+    return order.write(key(key), CacheUpdate.of(cache, invalidation));
   }
 
   public CacheUpdate clearing() {
     ReactiveCache<?, ?> cache = getNativeCache();
-    return CacheUpdate.of(cache, cache.clear());
+    return order.write(null, CacheUpdate.of(cache, cache.clear()));
+  }
+
+  public CacheUpdate tagEviction(String tag) {
+    ReactiveCache<?, ?> cache = anyView().orElseGet(tagsOnly::obtain);
+    return order.write(null, CacheUpdate.of(cache, cache.invalidateTag(tag)));
+  }
+
+  public CacheUpdate storing(
+      ReactiveCache<Object, Object> view, Object key, Object value, EntryTerms terms) {
+    Object cacheKey = key(key);
+    return order.write(cacheKey, CacheUpdate.put(view, cacheKey, value, terms));
+  }
+
+  public WriteOrder order() {
+    return order;
+  }
+
+  /** Makes the views keep a tag index, which costs writes, once an annotation needs it. */
+  public void enableTags() {
+    if (tagged) {
+      return;
+    }
+    Optional<ReactiveCache<?, ?>> bean = declared.obtain();
+    Assert.state(
+        bean.isEmpty() || (bean.get() instanceof EntryTerms.Writer<?, ?> it && it.hasTags()),
+        () -> "the bean of cache \"" + name + "\" keeps no tags: build it with tags(...)");
+    views.replaceAll((type, _) -> manager.build(name, type, true));
+    tagged = true;
   }
 
   @SuppressWarnings("unchecked") // As everywhere in Spring's cache, types are the caller's word.
@@ -117,11 +151,13 @@ public final class NamedCache implements Cache {
   }
 
   private Mono<Object> read(ReactiveCache<Object, Object> view, Object key) {
-    return Mono.deferContextual(context -> Reads.peek(view, key(key), context));
+    Object cacheKey = key(key);
+    return order.read(
+        cacheKey, Mono.deferContextual(context -> Reads.peek(view, cacheKey, context)));
   }
 
   private @Nullable Object readNow(ReactiveCache<Object, Object> view, Object key) {
-    return Schedulers.isInNonBlockingThread() ? null : new CallerThread().await(read(view, key));
+    return CallerThread.mayBlock() ? new CallerThread().await(read(view, key)) : null;
   }
 
   @Override
@@ -142,11 +178,11 @@ public final class NamedCache implements Cache {
   @Override
   @SuppressWarnings("unchecked") // The loader's type is the cache's.
   public <T> @Nullable T get(Object key, Callable<T> loader) {
-    if (Schedulers.isInNonBlockingThread()) {
+    if (!CallerThread.mayBlock()) {
       return (T) call(key, loader);
     }
     CallerThread caller = new CallerThread();
-    return (T) caller.await(load(key, caller.call(() -> call(key, loader))));
+    return (T) caller.await(load(key, caller.call(() -> call(key, loader)), caller));
   }
 
   private static @Nullable Object call(Object key, Callable<?> loader) {
@@ -157,10 +193,10 @@ public final class NamedCache implements Cache {
     }
   }
 
-  private Mono<Object> load(Object key, Mono<Object> loader) {
+  private Mono<Object> load(Object key, Mono<Object> loader, @Nullable CallerThread caller) {
     Function<Object, Mono<Object>> learnType = value -> store(key, value).thenReturn(value);
     return onlyView()
-        .map(view -> Reads.get(view, key(key), loader))
+        .map(view -> order.read(key(key), MethodLoader.get(view, key(key), loader, caller)))
         .orElseGet(() -> loader.flatMap(learnType));
   }
 
@@ -175,11 +211,11 @@ public final class NamedCache implements Cache {
   @Override
   @SuppressWarnings("unchecked") // The loader's type is the cache's.
   public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> loader) {
-    return (CompletableFuture<T>) load(key, Mono.fromFuture(loader)).toFuture();
+    return (CompletableFuture<T>) load(key, Mono.fromFuture(loader), null).toFuture();
   }
 
   private Mono<Void> store(Object key, Object value) {
-    return CacheUpdate.put(view(() -> typeFor(value.getClass())), key(key), value).submit();
+    return storing(view(() -> typeFor(value.getClass())), key, value, EntryTerms.NONE).submit();
   }
 
   @Override

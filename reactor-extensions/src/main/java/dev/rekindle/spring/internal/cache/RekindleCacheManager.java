@@ -66,11 +66,11 @@ public final class RekindleCacheManager implements CacheManager {
     return Optional.ofNullable(built.get(name));
   }
 
-  ReactiveCache<?, ?> build(String name, Type valueType) {
+  ReactiveCache<?, ?> build(String name, Type valueType, boolean tagged) {
     if (built.get(name) instanceof ExpiringCache) {
       throw new IllegalStateException(
           "cache \"" + name + "\" has reliable expiry: declare it as a bean to use it from Spring");
     }
-    return configured.forAnnotations(name, valueType);
+    return configured.forAnnotations(name, valueType, tagged);
   }
 }

@@ -4,11 +4,14 @@ import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.HandlerOptions;
 import dev.rekindle.spring.OnExpiry;
+import dev.rekindle.spring.internal.cache.VirtualThreads;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -23,15 +26,20 @@ import org.springframework.util.StringUtils;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /** One {@link OnExpiry} method, checked against its cache. */
 final class ExpiryHandler {
+  private static final Scheduler VIRTUAL_THREADS =
+      Schedulers.fromExecutorService(VirtualThreads.EXECUTOR);
+
   private final ConfigurableListableBeanFactory beans;
   private final Object bean;
   private final Method method;
   private final ExpiringCache<?, ?> cache;
   private final HandlerOptions options;
+  private final Semaphore turns;
 
   ExpiryHandler(
       ConfigurableListableBeanFactory beans, Object bean, Method declared, OnExpiry annotation) {
@@ -59,6 +67,7 @@ final class ExpiryHandler {
             option(annotation.firstBackoff(), duration, defaults.firstBackoff()),
             option(annotation.maxBackoff(), duration, defaults.maxBackoff()),
             option(annotation.timeout(), duration, defaults.timeout()));
+    this.turns = new Semaphore(options.concurrency(), true);
   }
 
   private static @Nullable ReactiveAdapter adapter(Method method) {
@@ -104,16 +113,29 @@ final class ExpiryHandler {
 
   Disposable start() {
     ReactiveAdapter adapter = adapter(method);
+    if (adapter == null) {
+      return cache.onExpiry(
+          event -> invocation(() -> callInTurn(event)).subscribeOn(VIRTUAL_THREADS), options);
+    }
     return cache.onExpiry(
         event ->
-            adapter == null
-                ? invoke(event).subscribeOn(Schedulers.boundedElastic())
-                : invoke(event).flatMap(result -> Flux.from(adapter.toPublisher(result)).then()),
+            invocation(() -> method.invoke(bean, event))
+                .flatMap(result -> Flux.from(adapter.toPublisher(result)).then()),
         options);
   }
 
-  private Mono<Object> invoke(Expiration<?, ?> event) {
-    return Mono.fromCallable(() -> method.invoke(bean, event))
+  /** A call that has timed out is interrupted, but keeps its turn until it has really ended. */
+  private @Nullable Object callInTurn(Expiration<?, ?> event) throws Exception {
+    turns.acquire();
+    try {
+      return method.invoke(bean, event);
+    } finally {
+      turns.release();
+    }
+  }
+
+  private static Mono<Object> invocation(Callable<@Nullable Object> call) {
+    return Mono.fromCallable(call)
         .onErrorMap(InvocationTargetException.class, InvocationTargetException::getTargetException);
   }
 }

@@ -1,6 +1,6 @@
 package dev.rekindle.spring.internal.aop;
 
-import dev.rekindle.spring.internal.aop.Operation.Target;
+import dev.rekindle.spring.internal.aop.DeclaredOperation.Target;
 import java.lang.reflect.Method;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,15 +9,16 @@ import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationInvocationContext;
 
 /** One operation in one call. Its getters are what expressions know as {@code #root}. */
-final class Step implements CacheOperationInvocationContext<CacheOperation> {
-  final Operation operation;
-  private final CachedMethod method;
+final class BoundOperation implements CacheOperationInvocationContext<CacheOperation> {
+  final DeclaredOperation declared;
+  final CachedMethod method;
   private final Object target;
   private final @Nullable Object[] args;
   private List<Target> targets = List.of();
 
-  Step(Operation operation, CachedMethod method, Object target, @Nullable Object[] args) {
-    this.operation = operation;
+  BoundOperation(
+      DeclaredOperation declared, CachedMethod method, Object target, @Nullable Object[] args) {
+    this.declared = declared;
     this.method = method;
     this.target = target;
     this.args = args;
@@ -25,11 +26,20 @@ final class Step implements CacheOperationInvocationContext<CacheOperation> {
 
   /** Finds the caches, and returns whether they are all Rekindle's. */
   boolean resolve() {
-    List<Target> resolved = operation.targets(this);
+    List<Target> resolved = declared.targets(this);
     if (resolved != null) {
       targets = resolved;
     }
     return resolved != null;
+  }
+
+  /** Returns this operation as it would be in a call with one other argument. */
+  BoundOperation with(int index, @Nullable Object argument) {
+    @Nullable Object[] changed = args.clone();
+    changed[index] = argument;
+    BoundOperation other = new BoundOperation(declared, method, target, changed);
+    other.targets = targets;
+    return other;
   }
 
   List<Target> targets() {
@@ -37,30 +47,27 @@ final class Step implements CacheOperationInvocationContext<CacheOperation> {
   }
 
   boolean applies(@Nullable Object result) {
-    return operation.condition == null || operation.condition.holds(this, result);
+    return declared.condition == null || declared.condition.holds(this, result);
   }
 
   boolean vetoes(@Nullable Object result) {
-    return operation.unless != null && operation.unless.holds(this, result);
+    return declared.unless != null && declared.unless.holds(this, result);
   }
 
   Object key(@Nullable Object result) {
     Object key =
-        operation.key == null
-            ? operation.keyGenerator.generate(target, method.method, args)
-            : operation.key.value(this, result);
+        declared.key == null
+            ? declared.keyGenerator.generate(target, method.method, args)
+            : declared.key.value(this, result);
     if (key == null) {
-      throw new IllegalArgumentException(
-          "Null key for "
-              + operation.declared
-              + ". To use parameter names in expressions, compile with -parameters.");
+      throw new IllegalArgumentException("Null key for " + declared.operation);
     }
     return key;
   }
 
   @Override
   public CacheOperation getOperation() {
-    return operation.declared;
+    return declared.operation;
   }
 
   @Override
