@@ -8,6 +8,7 @@ import dev.rekindle.bench.report.Page;
 import dev.rekindle.bench.report.Report;
 import dev.rekindle.bench.report.Result;
 import dev.rekindle.bench.report.Results;
+import dev.rekindle.testing.ParentProcess;
 import dev.rekindle.testing.RedisCluster;
 import dev.rekindle.testing.RedisDeployment;
 import dev.rekindle.testing.RedisServer;
@@ -40,6 +41,7 @@ public final class Bench {
   }
 
   public static void main(String[] args) throws IOException, InterruptedException {
+    ParentProcess.exitWithIt();
     System.setProperty(LOGGING_PROPERTY, LOGGING);
     try {
       Options options = CommandLine.populateCommand(new Options(), args);

@@ -75,10 +75,7 @@ final class CellRun {
   static <T> List<T> order(List<T> contenders, int round) {
     List<T> order = new ArrayList<>(contenders);
     Collections.rotate(order, -(round / 2));
-    if (round % 2 == 1) {
-      Collections.reverse(order);
-    }
-    return order;
+    return round % 2 == 1 ? order.reversed() : order;
   }
 
   private void inTurn(String label, List<Contender> contenders, Turn turn)

@@ -2,6 +2,7 @@ package dev.rekindle.shop;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.testing.ParentProcess;
 import java.io.PrintStream;
 import java.time.Duration;
 import reactor.core.publisher.Flux;
@@ -17,6 +18,7 @@ public final class ShopDemo {
 
   /** Exits after the report, unless the system property {@code serve} is true. */
   public static void main(String[] settings) throws InterruptedException {
+    ParentProcess.exitWithIt();
     System.out.println("Starting Redis and two instances of the shop...");
     try (RunningShop shop = new RunningShop(settings)) {
       drive(shop, System.out);
@@ -45,8 +47,7 @@ public final class ShopDemo {
 
   private static Mono<Void> placeOrders(Fleet fleet) {
     return Flux.range(0, ORDERS)
-        .flatMap(
-            n -> fleet.order(Stampede.PRODUCT).filter(order -> n < PAID).flatMap(fleet::pay), 4)
+        .flatMap(n -> fleet.order(Stampede.PRODUCT).filter(_ -> n < PAID).flatMap(fleet::pay), 4)
         .then();
   }
 

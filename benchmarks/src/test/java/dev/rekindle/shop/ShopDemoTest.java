@@ -1,9 +1,14 @@
 package dev.rekindle.shop;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.rekindle.testing.ChildJvm;
+import dev.rekindle.testing.JavaCommand;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The README's command, in a JVM of its own. */
@@ -21,6 +26,31 @@ class ShopDemoTest {
       assertThat(paid + cancelled).isEqualTo(100);
       assertThat(count(demo, "ms late, median")).isNotNegative();
       assertThat(demo.awaitExit()).isZero();
+    }
+  }
+
+  @Test
+  void theShopAndItsRedisEndWithTheProcessThatStartedThem() throws IOException {
+    // Like Maven, this shell does not pass SIGTERM on.
+    List<String> command = new ArrayList<>(List.of("sh", "-c", "\"$@\"; exit", "sh"));
+    command.addAll(JavaCommand.with(List.of("-XX:TieredStopAtLevel=1", "-Dserve=true")));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), ShopDemo.class.getName()));
+    command.addAll(List.of(Shops.patientSettings("1s")));
+    Process launcher = new ProcessBuilder(command).redirectErrorStream(true).start();
+    assertThat(launcher.inputReader().lines().anyMatch(line -> line.startsWith("The live page")))
+        .isTrue();
+    List<ProcessHandle> started = launcher.descendants().toList();
+    try {
+      assertThat(started).isNotEmpty();
+
+      launcher.toHandle().destroy();
+
+      // A process that has ended has no command, even if nobody has reaped it yet.
+      await()
+          .atMost(Shops.PATIENCE)
+          .until(() -> started.stream().allMatch(process -> process.info().command().isEmpty()));
+    } finally {
+      started.forEach(ProcessHandle::destroyForcibly);
     }
   }
 
