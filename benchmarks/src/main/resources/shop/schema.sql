@@ -9,12 +9,15 @@ CREATE SEQUENCE order_ids;
 
 CREATE TABLE orders (
   id          BIGINT PRIMARY KEY,
+  customer    UUID NOT NULL,
   product     VARCHAR(80) NOT NULL,
   cents       INT NOT NULL,
   pay_by      TIMESTAMP WITH TIME ZONE NOT NULL,
   status      VARCHAR(10) NOT NULL DEFAULT 'UNPAID',
   late_millis BIGINT
 );
+
+CREATE INDEX ON orders (customer);
 
 INSERT INTO products (name, cents) VALUES
   ('Cast-iron fire pit', 8900), ('Birch kindling', 650), ('Long matches', 320),

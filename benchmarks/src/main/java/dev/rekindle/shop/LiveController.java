@@ -2,9 +2,11 @@ package dev.rekindle.shop;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -12,15 +14,24 @@ import reactor.core.publisher.Mono;
 /** What the live page reads and triggers. */
 @RestController
 class LiveController {
-  /** Running totals for the whole fleet at {@code time}, in milliseconds since the epoch. */
+  private static final int LATEST_ORDERS = 100;
+
+  /**
+   * Running totals for the whole fleet at {@code time}, in milliseconds since the epoch.
+   *
+   * @param orders the latest of any customer
+   * @param ownOrders the latest of the customer who watches
+   */
   record Snapshot(
       long time,
       int instances,
       long hits,
       long misses,
       long queries,
+      long stampedes,
       OrderTable.Totals totals,
-      List<Order> orders) {}
+      List<Order> orders,
+      List<Order> ownOrders) {}
 
   private final Fleet fleet;
   private final ProductTable products;
@@ -35,10 +46,10 @@ class LiveController {
   }
 
   @GetMapping(path = "/live", produces = MediaType.TEXT_EVENT_STREAM_VALUE)
-  Flux<Snapshot> live() {
+  Flux<Snapshot> live(@RequestParam(defaultValue = ShopController.GUEST) UUID customer) {
     return Flux.interval(Duration.ZERO, Duration.ofMillis(500))
         .onBackpressureDrop()
-        .concatMap(tick -> snapshot(), 0);
+        .concatMap(_ -> snapshot(customer), 0);
   }
 
   @PostMapping("/stampede")
@@ -46,13 +57,14 @@ class LiveController {
     return stampede.run();
   }
 
-  private Mono<Snapshot> snapshot() {
+  private Mono<Snapshot> snapshot(UUID customer) {
     return Mono.zip(
             fleet.lookups("hit"),
             fleet.lookups("miss"),
             products.queries(),
             orders.totals(),
-            orders.latest(100).collectList())
+            orders.latest(LATEST_ORDERS).collectList(),
+            orders.latestOf(customer, LATEST_ORDERS).collectList())
         .map(all ->
             new Snapshot(
                 System.currentTimeMillis(),
@@ -60,7 +72,9 @@ class LiveController {
                 all.getT1(),
                 all.getT2(),
                 all.getT3(),
+                stampede.started(),
                 all.getT4(),
-                all.getT5()));
+                all.getT5(),
+                all.getT6()));
   }
 }

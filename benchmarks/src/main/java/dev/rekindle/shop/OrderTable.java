@@ -1,5 +1,6 @@
 package dev.rekindle.shop;
 
+import java.util.UUID;
 import org.springframework.stereotype.Repository;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -20,13 +21,14 @@ class OrderTable {
     return sql.number("SELECT NEXT VALUE FOR order_ids");
   }
 
-  Mono<Void> insert(Order order) {
+  Mono<Void> insert(Order order, UUID customer) {
     return sql.update(
-            "INSERT INTO orders (id, product, cents, pay_by) VALUES ($1, $2, $3, $4)",
+            "INSERT INTO orders (id, product, cents, pay_by, customer) VALUES ($1, $2, $3, $4, $5)",
             order.id(),
             order.product(),
             order.cents(),
-            order.payBy())
+            order.payBy(),
+            customer)
         .then();
   }
 
@@ -48,6 +50,14 @@ class OrderTable {
 
   Flux<Order> latest(int count) {
     return sql.query(Order.class, "SELECT * FROM orders ORDER BY id DESC LIMIT $1", count);
+  }
+
+  Flux<Order> latestOf(UUID customer, int count) {
+    return sql.query(
+        Order.class,
+        "SELECT * FROM orders WHERE customer = $1 ORDER BY id DESC LIMIT $2",
+        customer,
+        count);
   }
 
   Mono<Totals> totals() {

@@ -6,6 +6,7 @@ import dev.rekindle.spring.OnExpiry;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.UUID;
 import org.springframework.stereotype.Service;
 import reactor.core.publisher.Mono;
 
@@ -23,13 +24,13 @@ class Orders {
   }
 
   /** The deadline is stored first, so that no crash leaves an order without one. */
-  Mono<Order> place(Product product) {
+  Mono<Order> place(Product product, UUID customer) {
     return table
         .nextId()
         .map(id ->
             new Order(id, product.name(), product.cents(), payBy(), Order.Status.UNPAID, null))
         .delayUntil(order -> unpaid.put(order.id(), order, order.payBy()))
-        .delayUntil(table::insert);
+        .delayUntil(order -> table.insert(order, customer));
   }
 
   /** The database decides between payment and cancellation; removing only saves an event. */
@@ -37,7 +38,7 @@ class Orders {
     return table
         .markPaid(id)
         .filter(paid -> paid)
-        .flatMap(paid -> unpaid.invalidate(id).onErrorComplete());
+        .flatMap(_ -> unpaid.invalidate(id).onErrorComplete());
   }
 
   /** An order that is not in the database yet is an error, so that its event is retried. */

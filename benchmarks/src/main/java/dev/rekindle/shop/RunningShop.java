@@ -4,6 +4,7 @@ import dev.rekindle.testing.RedisServer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import org.springframework.beans.factory.config.SingletonBeanRegistry;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 
@@ -25,13 +26,21 @@ final class RunningShop implements AutoCloseable {
                     "spring.data.redis.url=" + redis.uri(),
                     "spring.r2dbc.url=" + database,
                     "spring.sql.init.mode=" + (i == 0 ? "always" : "never"))
-                .initializers(context -> context.getBeanFactory().registerSingleton("fleet", fleet))
+                .initializers(context -> share(context.getBeanFactory()))
                 .run(settings));
         fleet.add(url(i));
       }
     } catch (RuntimeException e) {
       close();
       throw e;
+    }
+  }
+
+  /** The instances have one stampede, as two at once would change the price under each other. */
+  private void share(SingletonBeanRegistry beans) {
+    beans.registerSingleton("fleet", fleet);
+    if (!instances.isEmpty()) {
+      beans.registerSingleton("stampede", bean(Stampede.class));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.rekindle.shop;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.spring.RekindleCaches;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.annotation.Bean;
@@ -16,5 +17,11 @@ class ShopApplication {
   @Bean
   ExpiringCache<Long, Order> unpaid(RekindleCaches caches) {
     return caches.expiring("unpaid", Long.class, Order.class).build();
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  Stampede stampede(Catalog catalog, ProductTable table, Fleet fleet) {
+    return new Stampede(catalog, table, fleet);
   }
 }

@@ -1,5 +1,6 @@
 package dev.rekindle.shop;
 
+import java.util.UUID;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -14,6 +15,9 @@ import reactor.core.publisher.Mono;
 /** What a customer can do. */
 @RestController
 class ShopController {
+  /** The customer of a request that names none. */
+  static final String GUEST = "00000000-0000-0000-0000-000000000000";
+
   private final Catalog catalog;
   private final Orders orders;
 
@@ -37,8 +41,8 @@ class ShopController {
 
   @PostMapping("/orders")
   @ResponseStatus(HttpStatus.CREATED)
-  Mono<Order> place(@RequestParam long product) {
-    return product(product).flatMap(orders::place);
+  Mono<Order> place(@RequestParam long product, @RequestParam(defaultValue = GUEST) UUID customer) {
+    return product(product).flatMap(found -> orders.place(found, customer));
   }
 
   @GetMapping("/orders/{id}")

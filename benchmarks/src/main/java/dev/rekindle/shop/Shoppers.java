@@ -20,7 +20,7 @@ final class Shoppers {
                 () ->
                     fleet
                         .order(anyProduct())
-                        .filter(order -> ThreadLocalRandom.current().nextBoolean())
+                        .filter(_ -> ThreadLocalRandom.current().nextBoolean())
                         .delayElement(Duration.ofSeconds(1))
                         .flatMap(fleet::pay)))
         .subscribe();
@@ -30,7 +30,7 @@ final class Shoppers {
   private static Flux<Void> every(Duration period, Supplier<Mono<?>> visit) {
     return Flux.interval(period)
         .onBackpressureDrop()
-        .flatMap(tick -> visit.get().then().onErrorComplete());
+        .flatMap(_ -> visit.get().then().onErrorComplete());
   }
 
   private static long anyProduct() {

@@ -1,13 +1,12 @@
 package dev.rekindle.shop;
 
 import java.util.concurrent.ThreadLocalRandom;
-import org.springframework.stereotype.Service;
+import java.util.concurrent.atomic.AtomicLong;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A flash sale: one product gets a new price, and everybody asks for it at once. */
-@Service
-class Stampede {
+final class Stampede {
   static final int REQUESTS = 1000;
 
   /** Background shoppers leave this product alone, so its queries are the stampede's. */
@@ -24,9 +23,10 @@ class Stampede {
   private final Catalog catalog;
   private final ProductTable table;
   private final Fleet fleet;
+  private final AtomicLong started = new AtomicLong();
 
   /** Callers who overlap share one run, so that they do not count each other's queries. */
-  private final Mono<Result> shared = Mono.defer(this::fire).flux().share().next();
+  private final Mono<Result> shared = Mono.defer(this::fire).cacheInvalidateIf(_ -> true);
 
   Stampede(Catalog catalog, ProductTable table, Fleet fleet) {
     this.catalog = catalog;
@@ -38,11 +38,16 @@ class Stampede {
     return shared;
   }
 
+  long started() {
+    return started.get();
+  }
+
   private Mono<Result> fire() {
+    started.incrementAndGet();
     int cents = ThreadLocalRandom.current().nextInt(1000, 10_000);
     Mono<Long> correct =
         Flux.range(0, REQUESTS)
-            .flatMap(request -> fleet.product(PRODUCT), REQUESTS)
+            .flatMap(_ -> fleet.product(PRODUCT), REQUESTS)
             .filter(product -> product.cents() == cents)
             .count();
     return catalog
@@ -50,7 +55,7 @@ class Stampede {
         .then(table.queries(PRODUCT))
         .flatMap(before ->
             correct.zipWhen(
-                answers -> table.queries(PRODUCT),
+                _ -> table.queries(PRODUCT),
                 (answers, after) -> new Result(REQUESTS, fleet.size(), answers, after - before)));
   }
 }

@@ -7,6 +7,8 @@ import static org.awaitility.Awaitility.await;
 import java.io.File;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
@@ -14,7 +16,10 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.openqa.selenium.By;
+import org.openqa.selenium.Point;
 import org.openqa.selenium.WebElement;
 import org.openqa.selenium.chrome.ChromeDriver;
 import org.openqa.selenium.chrome.ChromeDriverService;
@@ -35,7 +40,6 @@ class LivePageTest {
             .setBinary(onPath("chromium", "chromium-browser", "google-chrome"))
             .addArguments(
                 "--headless=new",
-                "--window-size=1280,900",
                 "--disable-background-networking",
                 "--disable-component-update",
                 "--disable-sync",
@@ -62,8 +66,13 @@ class LivePageTest {
 
   @BeforeEach
   void openThePage() {
-    browser.get(shop.url(0));
-    awaitText("#connection", "Live from 2 instances");
+    resize(1280, 900);
+    reload();
+  }
+
+  @AfterEach
+  void forgetTheVisitor() {
+    browser.executeScript("localStorage.clear()");
   }
 
   @AfterEach
@@ -85,7 +94,62 @@ class LivePageTest {
     awaitText("#correct", "1,000");
     awaitAny("#loads svg rect.mark");
     awaitAny("#ratio svg polyline");
+    for (String chart : List.of("#ratio", "#loads")) {
+      awaitAny(chart + " svg .marker");
+      assertThat(find(chart + " .legend").getText()).isEqualTo("stampede");
+    }
     assertThat(find("#ratio strong").getText()).matches("\\d+\\.\\d%");
+  }
+
+  @Test
+  void theFiguresCountOnlyWhatTheirChartsShow() {
+    shop.bean(Stampede.class).run().block(PATIENCE);
+    reload();
+
+    shop.fleet().product(Stampede.PRODUCT).block(PATIENCE);
+
+    awaitText("#ratio strong", "100.0%");
+    awaitText("#loads strong", "0");
+    assertThat(find("#ratio .figure span").getText()).matches("of 1 lookups in the last \\d+ s");
+  }
+
+  @Test
+  void theVisitorsOrderStaysInPlaceAmongOthersAndAfterAReload() {
+    long id = placeOrder();
+    String row = "#own #order-" + id;
+    Point pay = find(row + " .pay").getLocation();
+
+    // More than a snapshot's latest orders.
+    Order last = shop.fleet().order(2).repeat(100).blockLast(PATIENCE);
+
+    awaitAny("#others #order-" + last.id());
+    assertThat(find(row + " .pay").getLocation()).isEqualTo(pay);
+    assertThat(browser.findElements(By.cssSelector("#own li"))).hasSize(1);
+    assertThat(browser.findElements(By.cssSelector("#others .pay"))).isEmpty();
+
+    reload();
+    awaitText(row + " .status", "unpaid");
+    Shops.unpaid(shop).expire(id, Duration.ofMillis(1)).block(PATIENCE);
+    awaitText(row + " .status", "cancelled");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"390, 844", "800, 600", "1280, 720"})
+  void theButtonsAndAnOrdersStatusAreOnTheFirstScreen(int width, int height) {
+    resize(width, height);
+    assertInSight("#stampede", "#order");
+
+    long id = placeOrder();
+    String row = "#order-" + id;
+    assertInSight(row + " .status", row + " .pay");
+
+    Shops.unpaid(shop).expire(id, Duration.ofMillis(1)).block(PATIENCE);
+    awaitText(row + " .status", "cancelled");
+    assertInSight(row + " .product", row + " .price", row + " .status", row + " .detail");
+    assertThat(
+            browser.executeScript(
+                "return scrollY === 0 && document.documentElement.scrollWidth <= innerWidth"))
+        .isEqualTo(true);
   }
 
   @Test
@@ -113,15 +177,42 @@ class LivePageTest {
   void aProductNameIsShownAsText() {
     String name = "<img src=x><b>bold</b>";
 
-    Order order = shop.bean(Orders.class).place(new Product(2, name, 100)).block(PATIENCE);
+    Order order =
+        shop.bean(Orders.class).place(new Product(2, name, 100), UUID.randomUUID()).block(PATIENCE);
 
     awaitText("#order-" + order.id() + " .product", name);
+  }
+
+  private static void reload() {
+    browser.get(shop.url(0));
+    awaitText("#connection", "Live from 2 instances");
+  }
+
+  /** Sets the viewport, because a window cannot be as narrow as a phone. */
+  private static void resize(int width, int height) {
+    browser.executeCdpCommand(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", width, "height", height, "deviceScaleFactor", 1, "mobile", false));
+  }
+
+  /** Both ends of each element are in the viewport, and neither clipped nor covered. */
+  private static void assertInSight(String... selectors) {
+    String script =
+        """
+        const [element] = arguments;
+        const { left, right, top, bottom } = element.getBoundingClientRect();
+        return bottom <= innerHeight && [left + 2, right - 2].every(
+          (x) => document.elementFromPoint(x, (top + bottom) / 2) === element);
+        """;
+    for (String selector : selectors) {
+      assertThat(browser.executeScript(script, find(selector))).as(selector).isEqualTo(true);
+    }
   }
 
   private long placeOrder() {
     long id = shop.bean(OrderTable.class).nextId().block(PATIENCE) + 1;
     find("#order").click();
-    awaitText("#order-" + id + " .status", "unpaid");
+    awaitText("#own #order-" + id + " .status", "unpaid");
     return id;
   }
 

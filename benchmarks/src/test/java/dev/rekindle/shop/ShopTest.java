@@ -9,6 +9,11 @@ import static org.awaitility.Awaitility.await;
 import dev.rekindle.ExpiryStats;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -50,6 +55,21 @@ class ShopTest {
     for (int sale = 0; sale < 2; sale++) {
       assertThat(body(first.post().uri("/stampede"), Stampede.Result.class))
           .isEqualTo(new Stampede.Result(1000, 2, 1000, 1));
+    }
+  }
+
+  @Test
+  void stampedesStartedOnBothInstancesAtOnceDoNotDisturbEachOther() throws Exception {
+    List<Callable<Stampede.Result>> sales =
+        Stream.of(first, second)
+            .<Callable<Stampede.Result>>map(
+                instance -> () -> body(instance.post().uri("/stampede"), Stampede.Result.class))
+            .toList();
+
+    try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+      assertThat(threads.invokeAll(sales))
+          .map(Future::resultNow)
+          .containsOnly(new Stampede.Result(1000, 2, 1000, 1));
     }
   }
 
@@ -113,6 +133,7 @@ class ShopTest {
     "PUT, /products/3/price?cents=-1, 400",
     "PUT, /products/404/price?cents=1, 404",
     "POST, /orders?product=404, 404",
+    "POST, /orders?product=2&customer=nobody, 400",
     "POST, /orders/404404/payment, 404"
   })
   void aBadRequestIsRefused(String method, String path, int status) {

@@ -1,0 +1,3 @@
+export const $ = (selector, within = document) => within.querySelector(selector);
+
+export const count = (number) => number.toLocaleString("en");
