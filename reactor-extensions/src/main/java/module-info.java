@@ -17,6 +17,7 @@ module dev.rekindle.extensions {
   requires static spring.boot.health;
   requires static spring.context;
   requires static spring.core;
+  requires static spring.data.redis;
   requires static spring.expression;
   requires static spring.tx;
 

@@ -1,11 +1,11 @@
 package dev.rekindle;
 
-import dev.rekindle.internal.storage.Keyspaces;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.cache.Caches;
 import dev.rekindle.internal.engine.Clock;
 import dev.rekindle.internal.policy.CacheSpec;
+import dev.rekindle.internal.storage.Keyspaces;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.transport.ConnectionSpec;
 import io.lettuce.core.RedisCredentials;

@@ -1,10 +1,5 @@
 package dev.rekindle.cache;
 
-import static dev.rekindle.contract.Waits.eventually;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.time.Duration;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static dev.rekindle.contract.Fleet.TTL;
 import static dev.rekindle.contract.Fleet.connect;
 import static dev.rekindle.contract.Fleet.patient;
@@ -13,7 +8,9 @@ import static dev.rekindle.contract.Fleet.uniqueName;
 import static dev.rekindle.contract.Loaders.unexpected;
 import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.await;
+import static dev.rekindle.contract.Waits.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.rekindle.Codec;
 import dev.rekindle.KeyCodec;
@@ -24,12 +21,15 @@ import dev.rekindle.contract.Loaders;
 import dev.rekindle.contract.SharedCache;
 import dev.rekindle.testing.RedisCluster;
 import java.time.DayOfWeek;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 class KeysTest extends OnOneServer {
   /** Texts that a pattern, a script, the protocol or an encoder could confuse. */

@@ -11,6 +11,8 @@ import dev.rekindle.testing.RedisCluster;
 import dev.rekindle.testing.RedisSentinel;
 import dev.rekindle.testing.RedisServer;
 import dev.rekindle.testing.TcpProxy;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisCredentialsProvider;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -29,6 +31,16 @@ import org.springframework.boot.ssl.jks.JksSslStoreBundle;
 import org.springframework.boot.ssl.jks.JksSslStoreDetails;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
+import org.springframework.data.redis.connection.jedis.JedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 
 /** Boot's ways to say where Redis is, each with and without Spring Data Redis. */
 class ConnectionTest {
@@ -132,6 +144,74 @@ class ConnectionTest {
           .withPropertyValues("rekindle.uri=" + redis.uri())
           .run(app -> writesTo(List.of(redis)).accept(app.getBean(Rekindle.class)));
     }
+  }
+
+  /** The properties point nowhere, so only the factory can have led to the data. */
+  private void connectLike(RedisConnectionFactory factory, Consumer<Rekindle> check) {
+    try (Port dead = Port.reserve()) {
+      plain
+          .withConfiguration(AutoConfigurations.of(DataRedisAutoConfiguration.class))
+          .withPropertyValues("spring.data.redis.url=redis://127.0.0.1:" + dead.number())
+          .withBean(RedisConnectionFactory.class, () -> factory)
+          .run(app -> check.accept(app.getBean(Rekindle.class)));
+    }
+  }
+
+  @Test
+  void anOwnConnectionFactoryGivesItsServerLoginAndDatabase() {
+    try (RedisServer redis = RedisServer.start()) {
+      redis.call("ACL", "SETUSER", "shop", "on", ">secret", "~*", "+@all");
+      var server = new RedisStandaloneConfiguration(redis.host(), redis.port());
+      server.setDatabase(3);
+      server.setUsername("shop");
+      server.setPassword("secret");
+      var replicated = new RedisStaticMasterReplicaConfiguration(redis.host(), redis.port());
+      replicated.setDatabase(3);
+      var provided =
+          LettuceClientConfiguration.builder()
+              .redisCredentialsProviderFactory(
+                  new RedisCredentialsProviderFactory() {
+                    @Override
+                    public RedisCredentialsProvider createCredentialsProvider(
+                        RedisConfiguration servers) {
+                      return RedisCredentialsProvider.from(
+                          () -> RedisCredentials.just("shop", "secret"));
+                    }
+                  });
+
+      for (RedisConnectionFactory factory :
+          List.of(
+              new LettuceConnectionFactory(server),
+              new LettuceConnectionFactory(replicated, provided.build()),
+              new JedisConnectionFactory(server))) {
+        connectLike(
+            factory,
+            rekindle -> {
+              write(rekindle);
+              assertThat(redis.commands().clientList().lines())
+                  .filteredOn(client -> client.contains("name=rekindle "))
+                  .isNotEmpty()
+                  .allMatch(client -> client.matches(".* db=3 .*user=shop.*"));
+            });
+      }
+    }
+  }
+
+  @Test
+  void anOwnConnectionFactoryMayNameSentinelsOrACluster() {
+    RedisSentinel watched = RedisSentinel.shared();
+    List<RedisServer> primaries = RedisCluster.shared().primaries();
+
+    connectLike(
+        new LettuceConnectionFactory(
+            new RedisSentinelConfiguration()
+                .master(RedisSentinel.NAME)
+                .sentinel(Port.LOOPBACK, watched.sentinel().port())),
+        writesTo(watched.primaries()));
+    connectLike(
+        new LettuceConnectionFactory(
+            new RedisClusterConfiguration().clusterNode(Port.LOOPBACK, primaries.get(0).port())),
+        writesTo(primaries));
   }
 
   private static DataRedisConnectionDetails details(int port) {

@@ -24,7 +24,6 @@ import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.CacheManager;
-import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.ApplicationContext;
@@ -147,11 +146,6 @@ class PropertiesTest {
         .run(app -> assertThat(app).hasNotFailed());
   }
 
-  public static class Misnamed {
-    @CacheEvict("")
-    public void drop() {}
-  }
-
   public static class Unparsable {
     @Cacheable(cacheNames = "things", key = "#id +")
     public String find(long id) {
@@ -161,7 +155,6 @@ class PropertiesTest {
 
   @Test
   void anAnnotationThatCannotWorkStopsStartUp() {
-    assertRefused(Apps.runner(Misnamed.class), "a cache name must be");
     assertRefused(Apps.runner(Unparsable.class), "Unparsable.find(long)");
   }
 

@@ -1,15 +1,15 @@
 package dev.rekindle.internal.storage;
 
-import dev.rekindle.internal.codec.Text;
-import dev.rekindle.internal.support.Checks;
-import java.util.HexFormat;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.rekindle.internal.codec.Text;
+import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.transport.Invalidations;
 import dev.rekindle.internal.transport.Router;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 
 /**
  * All keyspaces of a Rekindle, and the delivery of Redis's pushes to them.

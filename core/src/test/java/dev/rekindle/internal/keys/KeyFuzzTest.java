@@ -1,9 +1,9 @@
 package dev.rekindle.internal.keys;
 
-import dev.rekindle.internal.codec.Text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.KeyCodec;
+import dev.rekindle.internal.codec.Text;
 import java.math.BigDecimal;
 import java.time.DayOfWeek;
 import java.time.LocalDate;

@@ -12,37 +12,37 @@ import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDeta
 final class DataRedisDetails {
   private DataRedisDetails() {}
 
-  static RedisAddress address(DataRedisConnectionDetails details) {
-    Login login = new Login(details.getUsername(), details.getPassword());
-    var ssl = details.getSslBundle();
+  static RedisAddress address(DataRedisConnectionDetails details, RedisProperties properties) {
+    Login login = Login.as(details.getUsername(), details.getPassword());
+    var tls = properties.tls(details.getSslBundle());
     var sentinel = details.getSentinel();
     if (sentinel != null) {
       Sentinel master =
           new Sentinel(
-              sentinel.getMaster(), new Login(sentinel.getUsername(), sentinel.getPassword()));
+              sentinel.getMaster(), Login.as(sentinel.getUsername(), sentinel.getPassword()));
       return new RedisAddress(
-          nodes(sentinel.getNodes()), sentinel.getDatabase(), login, master, ssl);
+          nodes(sentinel.getNodes()), sentinel.getDatabase(), login, master, tls);
     }
     var cluster = details.getCluster();
     if (cluster != null) {
-      return new RedisAddress(nodes(cluster.getNodes()), 0, login, null, ssl);
+      return new RedisAddress(nodes(cluster.getNodes()), 0, login, null, tls);
     }
     var replicated = details.getMasterReplica();
     if (replicated != null) {
       return new RedisAddress(
-          nodes(replicated.getNodes()), replicated.getDatabase(), login, null, ssl);
+          nodes(replicated.getNodes()), replicated.getDatabase(), login, null, tls);
     }
     var server =
         requireNonNull(details.getStandalone(), "the Redis connection details name no server");
     return new RedisAddress(
-        List.of(new Node(server.getHost(), server.getPort())),
+        List.of(Node.at(server.getHost(), server.getPort())),
         server.getDatabase(),
         login,
         null,
-        ssl);
+        tls);
   }
 
   private static List<Node> nodes(List<DataRedisConnectionDetails.Node> nodes) {
-    return nodes.stream().map(node -> new Node(node.host(), node.port())).toList();
+    return nodes.stream().map(node -> Node.at(node.host(), node.port())).toList();
   }
 }

@@ -1,11 +1,12 @@
 package dev.rekindle.spring.autoconfigure;
 
+import dev.rekindle.Rekindle;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
 import io.lettuce.core.SslVerifyMode;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.ssl.SslBundle;
 import org.springframework.util.StringUtils;
 
 /**
@@ -14,59 +15,53 @@ import org.springframework.util.StringUtils;
  * @param nodes the one server, the seeds of a Cluster or replicated set, or the Sentinels
  */
 record RedisAddress(
-    List<Node> nodes,
-    int database,
-    Login login,
-    @Nullable Sentinel sentinel,
-    @Nullable SslBundle ssl) {
+    List<Node> nodes, int database, Login login, @Nullable Sentinel sentinel, @Nullable Tls tls) {
 
   /** A bean that may know the address. Each needs an optional library. */
   interface Source {
-    Optional<RedisAddress> find();
+    Optional<RedisAddress> find(RedisProperties properties);
   }
 
-  record Node(String host, int port) {}
+  interface Node {
+    RedisURI.Builder uri();
+
+    static Node at(String host, int port) {
+      return () -> RedisURI.Builder.redis(host, port);
+    }
+  }
 
   record Sentinel(String master, Login login) {}
 
-  record Login(@Nullable String username, @Nullable String password) {
-    RedisURI.Builder applyTo(RedisURI.Builder uri) {
+  record Tls(SslOptions options, SslVerifyMode verify) {}
+
+  interface Login {
+    RedisURI.Builder applyTo(RedisURI.Builder uri);
+
+    static Login as(@Nullable String username, @Nullable String password) {
       if (StringUtils.hasLength(username)) {
-        return uri.withAuthentication(username, password == null ? "" : password);
+        return uri -> uri.withAuthentication(username, password == null ? "" : password);
       }
-      return StringUtils.hasLength(password) ? uri.withPassword(password.toCharArray()) : uri;
-    }
-
-    @Override
-    public String toString() {
-      return "Login[" + username + "]";
+      return uri ->
+          StringUtils.hasLength(password) ? uri.withPassword(password.toCharArray()) : uri;
     }
   }
 
-  RedisAddress withSsl(SslBundle bundle) {
-    return new RedisAddress(nodes, database, login, sentinel, bundle);
-  }
-
-  List<RedisURI> seeds(boolean verifyHostname) {
+  void applyTo(Rekindle.Builder builder) {
     if (sentinel == null) {
-      return nodes.stream()
-          .map(node -> secured(at(node), login, verifyHostname).withDatabase(database).build())
-          .toList();
+      nodes.forEach(node -> builder.uri(secured(node.uri(), login).withDatabase(database).build()));
+    } else {
+      RedisURI.Builder primary = RedisURI.builder().withSentinelMasterId(sentinel.master());
+      for (Node node : nodes) {
+        primary.withSentinel(secured(node.uri(), sentinel.login()).build());
+      }
+      builder.uri(secured(primary, login).withDatabase(database).build());
     }
-    RedisURI.Builder primary = RedisURI.builder().withSentinelMasterId(sentinel.master());
-    for (Node node : nodes) {
-      primary.withSentinel(secured(at(node), sentinel.login(), verifyHostname).build());
+    if (tls != null) {
+      builder.sslOptions(tls.options());
     }
-    return List.of(secured(primary, login, verifyHostname).withDatabase(database).build());
   }
 
-  private static RedisURI.Builder at(Node node) {
-    return RedisURI.Builder.redis(node.host(), node.port());
-  }
-
-  private RedisURI.Builder secured(RedisURI.Builder uri, Login as, boolean verifyHostname) {
-    return as.applyTo(uri)
-        .withSsl(ssl != null)
-        .withVerifyPeer(verifyHostname ? SslVerifyMode.FULL : SslVerifyMode.CA);
+  private RedisURI.Builder secured(RedisURI.Builder uri, Login as) {
+    return as.applyTo(tls == null ? uri : uri.withSsl(true).withVerifyPeer(tls.verify()));
   }
 }

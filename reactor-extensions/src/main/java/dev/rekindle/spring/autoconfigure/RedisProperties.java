@@ -3,11 +3,15 @@ package dev.rekindle.spring.autoconfigure;
 import dev.rekindle.spring.autoconfigure.RedisAddress.Login;
 import dev.rekindle.spring.autoconfigure.RedisAddress.Node;
 import dev.rekindle.spring.autoconfigure.RedisAddress.Sentinel;
+import dev.rekindle.spring.autoconfigure.RedisAddress.Tls;
 import dev.rekindle.spring.internal.cache.Property;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.SslVerifyMode;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -35,19 +39,19 @@ final class RedisProperties {
 
   RedisAddress address(Supplier<SslBundles> bundles) {
     Node server =
-        new Node(
+        Node.at(
             get("host", String.class).orElse("localhost"),
             get("port", Integer.class).orElse(RedisURI.DEFAULT_REDIS_PORT));
     int database = get("database", Integer.class).orElse(0);
-    Login login = new Login(text("username"), text("password"));
+    Login login = Login.as(text("username"), text("password"));
     URI url = url();
     if (url != null) {
       server =
-          new Node(url.getHost(), url.getPort() < 0 ? RedisURI.DEFAULT_REDIS_PORT : url.getPort());
+          Node.at(url.getHost(), url.getPort() < 0 ? RedisURI.DEFAULT_REDIS_PORT : url.getPort());
       database = url.getPath().length() > 1 ? Integer.parseInt(url.getPath().substring(1)) : 0;
       String info = url.getUserInfo() == null ? "" : url.getUserInfo();
       int colon = info.indexOf(':');
-      login = new Login(info.substring(0, Math.max(colon, 0)), info.substring(colon + 1));
+      login = Login.as(info.substring(0, Math.max(colon, 0)), info.substring(colon + 1));
     }
     Sentinel sentinel = sentinel();
     List<Node> nodes = nodes(sentinel == null ? "cluster.nodes" : "sentinel.nodes");
@@ -57,7 +61,7 @@ final class RedisProperties {
       database = 0;
     }
     return new RedisAddress(
-        nodes.isEmpty() ? List.of(server) : nodes, database, login, sentinel, ssl(bundles));
+        nodes.isEmpty() ? List.of(server) : nodes, database, login, sentinel, tls(ssl(bundles)));
   }
 
   private @Nullable Sentinel sentinel() {
@@ -68,19 +72,34 @@ final class RedisProperties {
     }
     return master == null
         ? null
-        : new Sentinel(master, new Login(text("sentinel.username"), text("sentinel.password")));
+        : new Sentinel(master, Login.as(text("sentinel.username"), text("sentinel.password")));
   }
 
-  private @Nullable SslBundle ssl(Supplier<SslBundles> bundles) {
+  @Nullable SslBundle ssl(Supplier<SslBundles> bundles) {
     String bundle = get("ssl.bundle", String.class).orElse("");
     if (get("ssl.enabled", Boolean.class).orElse(!bundle.isEmpty())) {
       return bundle.isEmpty() ? SslBundle.systemDefault() : bundles.get().getBundle(bundle);
     }
-    return urlAsksForTls() ? SslBundle.systemDefault() : null;
+    return null;
   }
 
-  boolean urlAsksForTls() {
-    return get("url", String.class).orElse("").startsWith("rediss://");
+  /** Boot's connection details do not carry the URL's scheme, so it counts for them too. */
+  @Nullable Tls tls(@Nullable SslBundle bundle) {
+    return bundle != null || get("url", String.class).orElse("").startsWith("rediss://")
+        ? requiredTls(bundle)
+        : null;
+  }
+
+  Tls requiredTls(@Nullable SslBundle chosen) {
+    SslBundle bundle = chosen == null ? SslBundle.systemDefault() : chosen;
+    SslOptions.Builder options =
+        SslOptions.builder()
+            .keyManager(bundle.getManagers().getKeyManagerFactory())
+            .trustManager(bundle.getManagers().getTrustManagerFactory());
+    Optional.ofNullable(bundle.getOptions().getCiphers()).ifPresent(options::cipherSuites);
+    Optional.ofNullable(bundle.getOptions().getEnabledProtocols()).ifPresent(options::protocols);
+    boolean verifyHostname = get("ssl.verify-hostname", Boolean.class).orElse(true);
+    return new Tls(options.build(), verifyHostname ? SslVerifyMode.FULL : SslVerifyMode.CA);
   }
 
   @SuppressWarnings("UnusedException") // The parser's message quotes the URL, password and all.
@@ -113,7 +132,7 @@ final class RedisProperties {
             throw new Property<>(PREFIX + name, node).invalid("a node is written host:port");
           }
           int colon = node.lastIndexOf(':');
-          return new Node(node.substring(0, colon), Integer.parseInt(node.substring(colon + 1)));
+          return Node.at(node.substring(0, colon), Integer.parseInt(node.substring(colon + 1)));
         })
         .toList();
   }

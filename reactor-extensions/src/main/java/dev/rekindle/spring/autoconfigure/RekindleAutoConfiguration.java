@@ -1,11 +1,5 @@
 package dev.rekindle.spring.autoconfigure;
 
-import java.util.Optional;
-import reactor.core.publisher.Mono;
-import org.springframework.boot.health.contributor.Health;
-import org.springframework.boot.health.contributor.ReactiveHealthIndicator;
-import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
 import dev.rekindle.Rekindle;
 import dev.rekindle.micrometer.ObservedLoads;
 import dev.rekindle.micrometer.RekindleMetrics;
@@ -14,22 +8,31 @@ import dev.rekindle.spring.RekindleProperties;
 import dev.rekindle.spring.TransactionalLoads;
 import dev.rekindle.spring.internal.aop.AdviceInstaller;
 import dev.rekindle.spring.internal.cache.ConfiguredCaches;
+import dev.rekindle.spring.internal.cache.RedisCacheBeans;
+import dev.rekindle.spring.internal.cache.RedisCacheProperties;
 import dev.rekindle.spring.internal.cache.RekindleCacheManager;
 import dev.rekindle.spring.internal.expiry.ExpiryHandlers;
-import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
 import io.micrometer.observation.ObservationRegistry;
+import java.util.Optional;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
+import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
+import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.ReactiveHealthIndicator;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -37,9 +40,14 @@ import org.springframework.context.annotation.Condition;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.annotation.Order;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import reactor.core.publisher.Mono;
 
 /** Sets up {@link Rekindle}, its cache manager, expiry handlers, meters and health indicator. */
 @AutoConfiguration(before = CacheAutoConfiguration.class)
@@ -48,7 +56,9 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 public final class RekindleAutoConfiguration {
   RekindleAutoConfiguration() {}
 
+  /** Lazy, so that under another cache manager it connects only if the application uses it. */
   @Bean
+  @Lazy
   @ConditionalOnMissingBean
   Rekindle rekindle(
       RekindleProperties properties,
@@ -61,9 +71,17 @@ public final class RekindleAutoConfiguration {
   }
 
   @Bean
+  @Lazy
   ConfiguredCaches rekindleCaches(
-      Rekindle rekindle, RekindleProperties properties, Environment environment) {
-    return new ConfiguredCaches(rekindle, properties, Binder.get(environment));
+      Rekindle rekindle, RekindleProperties properties, RedisCacheProperties spring) {
+    return new ConfiguredCaches(rekindle, properties, spring);
+  }
+
+  @Bean
+  @Lazy
+  @ConditionalOnMissingBean
+  RedisCacheProperties rekindleRedisCacheProperties(Environment environment) {
+    return new RedisCacheProperties(Binder.get(environment));
   }
 
   @Bean
@@ -81,6 +99,18 @@ public final class RekindleAutoConfiguration {
   }
 
   @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static ClientUse rekindleClientUse(ObjectProvider<Rekindle> rekindle) {
+    return new ClientUse(rekindle);
+  }
+
+  @Bean
+  @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+  static ShutdownOrder rekindleShutdownOrder(ConfigurableListableBeanFactory beanFactory) {
+    return new ShutdownOrder(beanFactory);
+  }
+
+  @Bean
   ExpiryHandlers rekindleExpiryHandlers(ConfigurableListableBeanFactory beanFactory) {
     return new ExpiryHandlers(beanFactory);
   }
@@ -94,9 +124,9 @@ public final class RekindleAutoConfiguration {
   @ConditionalOnClass(MeterRegistry.class)
   static class Meters {
     @Bean
-    @ConditionalOnMissingBean
-    RekindleMetrics rekindleMetrics(Rekindle rekindle) {
-      return new RekindleMetrics(rekindle);
+    @ConditionalOnMissingBean(RekindleMetrics.class)
+    MeterBinder rekindleMetrics(ClientUse client) {
+      return registry -> client.whenCreated(it -> new RekindleMetrics(it).bindTo(registry));
     }
   }
 
@@ -111,11 +141,39 @@ public final class RekindleAutoConfiguration {
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(DataRedisConnectionDetails.class)
-  static class ConnectionDetails {
+  static class DataRedis {
     @Bean
     RedisAddress.Source rekindleAddressFromDetails(
         ObjectProvider<DataRedisConnectionDetails> details) {
-      return () -> Optional.ofNullable(details.getIfAvailable()).map(DataRedisDetails::address);
+      return properties ->
+          Optional.ofNullable(details.getIfAvailable())
+              .map(it -> DataRedisDetails.address(it, properties));
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(RedisConnectionFactory.class)
+  static class ConnectionFactories {
+    @Bean
+    @Order(0)
+    RedisAddress.Source rekindleAddressFromFactory(ApplicationContext context) {
+      return properties -> DataRedisFactories.address(context, properties);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({RedisCacheConfiguration.class, RedisCacheManagerBuilderCustomizer.class})
+  @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheManager")
+  @Conditional(NoCacheType.class)
+  static class CacheConfigurations {
+    @Bean
+    @Lazy
+    RedisCacheProperties rekindleRedisCacheBeans(
+        Environment environment,
+        ObjectProvider<RedisCacheConfiguration> defaults,
+        ObjectProvider<RedisCacheManagerBuilderCustomizer> customizers) {
+      return new RedisCacheBeans(
+          Binder.get(environment), defaults.getIfUnique(), customizers.orderedStream().toList());
     }
   }
 
@@ -125,11 +183,12 @@ public final class RekindleAutoConfiguration {
     @Bean
     @ConditionalOnEnabledHealthIndicator("rekindle")
     @ConditionalOnMissingBean(name = "rekindleHealthIndicator")
-    ReactiveHealthIndicator rekindleHealthIndicator(Rekindle rekindle) {
+    ReactiveHealthIndicator rekindleHealthIndicator(ClientUse client) {
       return () ->
-          rekindle
-              .ping()
-              .thenReturn(Health.up().build())
+          client
+              .now()
+              .flatMap(rekindle -> rekindle.ping().thenReturn(Health.up().build()))
+              .defaultIfEmpty(Health.unknown().withDetail("reason", "not in use").build())
               .onErrorResume(error -> Mono.just(Health.down(error).build()));
     }
   }

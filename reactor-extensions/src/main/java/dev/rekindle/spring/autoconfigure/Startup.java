@@ -29,13 +29,12 @@ final class Startup implements SmartInitializingSingleton {
     Map<String, Class<?>> classes = beanClasses();
     beans.getBean(AdviceInstaller.class).start(List.copyOf(classes.values()));
     classes.forEach(beans.getBean(ExpiryHandlers.class)::register);
-    ConfiguredCaches caches = beans.getBean(ConfiguredCaches.class);
     // Under another cache manager, settings for annotated methods are rightly unused.
     beans
         .getBeanProvider(RekindleCacheManager.class)
         .ifAvailable(manager -> {
           manager.buildAll();
-          caches.requireAllUsed();
+          beans.getBean(ConfiguredCaches.class).requireAllUsed();
         });
   }
 

@@ -5,6 +5,7 @@ import dev.rekindle.Codec;
 import dev.rekindle.ExpiringCacheBuilder;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
+import dev.rekindle.internal.support.Checks;
 import dev.rekindle.spring.RekindleCaches;
 import dev.rekindle.spring.RekindleProperties;
 import java.lang.reflect.Type;
@@ -13,30 +14,22 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
-import org.springframework.boot.context.properties.bind.Bindable;
-import org.springframework.boot.context.properties.bind.Binder;
+import java.util.function.BiFunction;
 
 /** Makes cache builders from the properties, and knows which properties were never asked for. */
 public final class ConfiguredCaches implements RekindleCaches {
   private static final Duration DEFAULT_TTL = Duration.ofMinutes(10);
-  private static final String SPRING_TTL = "spring.cache.redis.time-to-live";
 
   private final Rekindle rekindle;
   private final RekindleProperties properties;
-  private final Property<Duration> springTtl;
-  private final boolean springCachesNull;
-  private final Set<String> announced;
+  private final RedisCacheProperties spring;
   private final Set<String> used = ConcurrentHashMap.newKeySet();
 
-  public ConfiguredCaches(Rekindle rekindle, RekindleProperties properties, Binder binder) {
+  public ConfiguredCaches(
+      Rekindle rekindle, RekindleProperties properties, RedisCacheProperties spring) {
     this.rekindle = rekindle;
     this.properties = properties;
-    this.springTtl =
-        new Property<Duration>(SPRING_TTL, binder.bind(SPRING_TTL, Duration.class).orElse(null));
-    this.springCachesNull =
-        binder.bind("spring.cache.redis.cache-null-values", Boolean.class).orElseGet(() -> true);
-    this.announced =
-        binder.bind("spring.cache.cache-names", Bindable.setOf(String.class)).orElseGet(Set::of);
+    this.spring = spring;
     new Settings("rekindle.defaults", properties.defaults(), null).ordinary(spare());
   }
 
@@ -73,14 +66,12 @@ public final class ConfiguredCaches implements RekindleCaches {
     // values.
     String unqualified = valueType.getTypeName().replaceAll("\\w+[.$]|\\s", "");
     builder.schemaVersion((unqualified.hashCode() + settings.schemaVersion().orElse(0)) & 0xFFFF);
-    // To Spring, a time-to-live of zero means none.
-    Property<Duration> ttl = springTtl.isOn() ? settings.ttl().or(springTtl) : settings.ttl();
-    if (!settings.neverExpire().isOn()) {
-      builder.ttl(DEFAULT_TTL);
-      ttl.ifSet(builder::ttl);
+    if (settings.ttl().value() == null && !settings.neverExpire().isOn()) {
+      inheritLifetime(name, builder);
     }
-    if (springCachesNull && settings.cacheAbsent().value() == null) {
-      builder.cacheAbsent(ttl.orElse(DEFAULT_TTL));
+    if (spring.cachesNull(name) && settings.cacheAbsent().value() == null) {
+      Duration ttl = settings.ttl().or(spring.ttl(name)).orElse(DEFAULT_TTL);
+      builder.cacheAbsent(ttl.isPositive() ? ttl : DEFAULT_TTL);
     }
     if (tagged) {
       builder.tags((_, _) -> List.of()); // Each entry gets those of the method that stores it.
@@ -88,15 +79,27 @@ public final class ConfiguredCaches implements RekindleCaches {
     return builder.build();
   }
 
-  /** The names that the application says it will use, though no annotation or bean shows them. */
-  Set<String> announced() {
-    return announced;
+  private void inheritLifetime(String name, CacheBuilder<?, ?> builder) {
+    BiFunction<Object, Object, Duration> function = spring.ttlFunction(name);
+    Property<Duration> ttl = spring.ttl(name);
+    if (function != null) {
+      builder.ttl(function.andThen(it -> it.isPositive() ? it : Checks.LONGEST));
+    } else if (ttl.orElse(DEFAULT_TTL).isPositive()) {
+      builder.ttl(DEFAULT_TTL);
+      ttl.ifSet(builder::ttl);
+    } else {
+      builder.neverExpire();
+    }
+  }
+
+  RedisCacheProperties spring() {
+    return spring;
   }
 
   /** Fails if there are settings for a cache that nothing uses: most likely a mistyped name. */
   public void requireAllUsed() {
     for (String name : properties.caches().keySet()) {
-      if (!used.contains(name) && !announced.contains(name)) {
+      if (!used.contains(name) && !spring.cacheNames().contains(name)) {
         throw new IllegalStateException(
             path(name)
                 + " configures a cache that no annotation or call to RekindleCaches uses. In use: "

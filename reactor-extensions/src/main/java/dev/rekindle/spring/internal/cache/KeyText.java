@@ -11,6 +11,7 @@ import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.util.ReflectionUtils;
 
@@ -43,15 +44,25 @@ final class KeyText {
               + " \"{#user.tenant, #user.id}\"",
           e);
     }
-    return fits(text) ? text : digest(text);
+    return bounded(text);
+  }
+
+  /** Takes a prefix that Spring Data Redis would compute for this call, such as a tenant's. */
+  static String of(@Nullable String prefix, Object key) {
+    return prefix == null ? of(key) : bounded("\\@" + KeyWriter.text(List.of(prefix, of(key))));
   }
 
   /** Also gives the key's text in any application that declares the cache with the key's class. */
-  static List<String> everySpellingOf(Object key) {
+  static List<String> everySpellingOf(@Nullable String prefix, Object key) {
     return Stream.concat(
-            Stream.of(of(key)), KeyCodecs.plainText(key).filter(KeyText::fits).stream())
+            Stream.of(of(prefix, key)),
+            KeyCodecs.plainText(key).filter(text -> prefix == null && fits(text)).stream())
         .distinct()
         .toList();
+  }
+
+  private static String bounded(String text) {
+    return fits(text) ? text : digest(text);
   }
 
   private static boolean fits(String text) {

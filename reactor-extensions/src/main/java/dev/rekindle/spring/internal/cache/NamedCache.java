@@ -60,7 +60,7 @@ public final class NamedCache implements Cache {
 
   /** Returns one of Spring's keys as the views take it. */
   public Object key(Object key) {
-    return declared.obtain().isPresent() ? key : KeyText.of(key);
+    return declared.obtain().isPresent() ? key : KeyText.of(manager.computedPrefix(name), key);
   }
 
   public CacheUpdate eviction(Object key) {
@@ -68,7 +68,7 @@ public final class NamedCache implements Cache {
     Mono<Void> invalidation =
         declared.obtain().isPresent()
             ? cache.invalidate(key)
-            : cache.invalidateAll(KeyText.everySpellingOf(key));
+            : cache.invalidateAll(KeyText.everySpellingOf(manager.computedPrefix(name), key));
     return order.write(key(key), CacheUpdate.of(cache, invalidation));
   }
 

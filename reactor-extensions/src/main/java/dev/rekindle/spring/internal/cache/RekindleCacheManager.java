@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.cache.CacheManager;
 import org.springframework.util.function.SingletonSupplier;
@@ -27,7 +28,7 @@ public final class RekindleCacheManager implements CacheManager {
     this.configured = configured;
     this.beans = SingletonSupplier.of(() -> cacheBeans(beanFactory))::obtain;
     rekindle.caches().subscribe(cache -> built.put(cache.name(), cache));
-    configured.announced().forEach(this::getCache);
+    configured.spring().cacheNames().forEach(this::getCache);
   }
 
   private static Map<String, ReactiveCache<?, ?>> cacheBeans(ListableBeanFactory beanFactory) {
@@ -56,6 +57,10 @@ public final class RekindleCacheManager implements CacheManager {
   /** Builds every cache that was asked for, so that bad settings show at start-up. */
   public void buildAll() {
     named.values().forEach(NamedCache::getNativeCache);
+  }
+
+  @Nullable String computedPrefix(String name) {
+    return configured.spring().computedPrefix(name);
   }
 
   Optional<ReactiveCache<?, ?>> declared(String name) {
