@@ -8,6 +8,7 @@ module dev.rekindle.extensions {
   requires org.slf4j;
   requires static micrometer.core;
   requires static micrometer.observation;
+  requires static redis.clients.jedis; // The compiler needs it to read JedisConnectionFactory.
   requires static spring.aop;
   requires static spring.beans;
   requires static spring.boot;
