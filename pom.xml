@@ -175,7 +175,6 @@
           <configuration>
             <doclint>all,-missing</doclint>
             <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
-            <legacyMode>true</legacyMode>
             <quiet>true</quiet>
           </configuration>
           <executions>
@@ -258,6 +257,7 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <failOnWarning>true</failOnWarning>
+              <showDeprecation>true</showDeprecation>
               <annotationProcessorPaths combine.children="append">
                 <path>
                   <groupId>com.google.errorprone</groupId>
