@@ -9,6 +9,8 @@ import dev.rekindle.internal.transport.Router;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -17,6 +19,10 @@ import reactor.core.publisher.Mono;
  * Remembers what a failed write may have left stale in Redis, and invalidates it when Redis is
  * back. Until then the key is suspect, and this instance does not read it. A failed invalidation of
  * a tag or of everything, or too many failed writes, makes every key suspect. Thread-safe.
+ *
+ * <p>Writes do not end in the order in which they began: one is refused at once while an earlier
+ * one still waits. So each takes a ticket when it begins, and only a later write makes up for a
+ * failure.
  */
 public final class PendingInvalidations {
   private static final int MAX_KEYS = 20_000;
@@ -25,21 +31,33 @@ public final class PendingInvalidations {
   private static final Object EVERYTHING = new Object();
 
   /** One thing to invalidate. Compared by identity, so that success settles only what it covers. */
-  static final class Invalidation {
+  private static final class Invalidation {
     private final Mono<Void> invalidation;
+
+    /** That of the latest write which failed. It matters only for a key. */
+    private final long ticket;
+
     private volatile RuntimeException cause;
     private volatile boolean superseded;
 
-    private Invalidation(Mono<Void> invalidation, RuntimeException cause) {
+    private Invalidation(Mono<Void> invalidation, long ticket, RuntimeException cause) {
+      this.ticket = ticket;
       this.invalidation = invalidation;
       this.cause = cause;
     }
   }
 
+  /** A write that failed. */
+  record Failure(long ticket, RuntimeException cause) {}
+
   private final Router router;
   private final Map<Key, Invalidation> keys = new ConcurrentHashMap<>();
   private final Map<Object, Invalidation> sweeping = new ConcurrentHashMap<>();
   private final AtomicBoolean retrying = new AtomicBoolean();
+  private final AtomicLong tickets = new AtomicLong();
+
+  /** The latest failure whose key was not kept, because everything was to be invalidated. */
+  private final AtomicReference<@Nullable Failure> unlisted = new AtomicReference<>();
 
   public PendingInvalidations(Router router) {
     this.router = router;
@@ -50,17 +68,21 @@ public final class PendingInvalidations {
     if (isIdle()) {
       return null;
     }
-    Invalidation repair = keys.get(key);
-    if (repair == null) {
-      repair = sweeping.values().stream().findAny().orElse(null);
+    Invalidation pending = keys.get(key);
+    if (pending == null) {
+      pending = sweeping.values().stream().findAny().orElse(null);
     }
-    if (repair == null) {
+    if (pending == null) {
       return null;
     }
-    return repair.cause instanceof RedisSetupException
-        ? Failures.again(repair.cause)
+    return pending.cause instanceof RedisSetupException
+        ? Failures.again(pending.cause)
         : new RedisUnavailableException(
-            "A failed write to this key has not been repaired yet", repair.cause);
+            "A failed write to this key has not been repaired yet", pending.cause);
+  }
+
+  boolean isSuspect(Key key) {
+    return !isIdle() && (!sweeping.isEmpty() || keys.containsKey(key));
   }
 
   /** Returns whether no key is suspect. */
@@ -68,43 +90,73 @@ public final class PendingInvalidations {
     return keys.isEmpty() && sweeping.isEmpty();
   }
 
-  void rememberKey(Key key, Mono<Void> invalidation, Mono<Void> clear, RuntimeException cause) {
-    if (keys.size() >= MAX_KEYS || sweeping.containsKey(EVERYTHING)) {
-      rememberEverything(clear, cause);
+  /** Returns a number greater than that of every write which began before. */
+  long nextTicket() {
+    return tickets.incrementAndGet();
+  }
+
+  void rememberKey(Key key, Mono<Void> invalidation, Mono<Void> clear, Failure failure) {
+    if (!keys.containsKey(key) && (keys.size() >= MAX_KEYS || sweeping.containsKey(EVERYTHING))) {
+      unlisted.updateAndGet(
+          latest -> latest != null && latest.ticket > failure.ticket ? latest : failure);
+      rememberEverything(clear, failure.cause);
     } else {
-      keys.put(key, new Invalidation(invalidation, cause));
+      keys.compute(
+          key,
+          (_, known) ->
+              new Invalidation(
+                  invalidation,
+                  Math.max(failure.ticket, known == null ? 0 : known.ticket),
+                  failure.cause));
       retryLater();
     }
+  }
+
+  /**
+   * Returns the failure of a later write whose key is unknown, or null. It may have been the key of
+   * this ticket's write, which the invalidation of everything can have passed over.
+   */
+  @Nullable Failure unlistedAfter(long ticket) {
+    Failure latest = unlisted.get();
+    return latest != null && latest.ticket > ticket ? latest : null;
   }
 
   void rememberTag(String tag, Mono<Void> invalidation, Mono<Void> clear, RuntimeException cause) {
     if (sweeping.size() >= MAX_TAGS) {
       rememberEverything(clear, cause);
     } else {
-      sweeping.put(tag, new Invalidation(invalidation, cause));
+      sweeping.put(tag, new Invalidation(invalidation, 0, cause));
       retryLater();
     }
   }
 
   void rememberEverything(Mono<Void> clear, RuntimeException cause) {
     // Not before every primary is back, or the healthy ones would be emptied again and again.
-    sweeping.put(EVERYTHING, new Invalidation(router.ping().then(clear), cause));
+    sweeping.put(EVERYTHING, new Invalidation(router.ping().then(clear), 0, cause));
     retryLater();
   }
 
   /**
    * Notes that a write which replaces the key is under way. If that fails, it is remembered anew.
    */
-  @Nullable Invalidation supersede(Key key) {
-    Invalidation repair = isIdle() ? null : keys.get(key);
-    if (repair != null) {
-      repair.superseded = true;
+  void supersede(Key key, long ticket) {
+    Invalidation pending = earlierThan(ticket, key);
+    if (pending != null) {
+      pending.superseded = true;
     }
-    return repair;
   }
 
-  void settle(Key key, Invalidation repair) {
-    keys.remove(key, repair);
+  /** Notes that a write has replaced the key, which makes up for the failures before it. */
+  void settle(Key key, long ticket) {
+    Invalidation pending = earlierThan(ticket, key);
+    if (pending != null) {
+      keys.remove(key, pending);
+    }
+  }
+
+  private @Nullable Invalidation earlierThan(long ticket, Key key) {
+    Invalidation pending = keys.isEmpty() ? null : keys.get(key);
+    return pending != null && pending.ticket < ticket ? pending : null;
   }
 
   private void retryLater() {
@@ -122,7 +174,7 @@ public final class PendingInvalidations {
     }
   }
 
-  /** Tries each repair once. */
+  /** Tries each invalidation once. */
   public Mono<Void> retry() {
     return retry(keys, MAX_KEYS).then(retry(sweeping, 1));
   }

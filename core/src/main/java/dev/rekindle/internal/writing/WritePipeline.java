@@ -13,6 +13,7 @@ import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.transport.Router;
+import dev.rekindle.internal.writing.PendingInvalidations.Failure;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -59,9 +60,9 @@ public final class WritePipeline {
       Supplier<Write> preparation, Function<Completion.Outcome, @Nullable T> result) {
     return Mono.create(sink -> {
       Write write = preparation.get();
-      admit(List.of(write));
+      long ticket = admit(List.of(write));
       Completion caller = new Reporter<>(sink, result);
-      loop.execute(new Pending(write, write.isLarge() ? aside(caller) : caller));
+      loop.execute(new Pending(write, ticket, write.isLarge() ? aside(caller) : caller));
     });
   }
 
@@ -73,12 +74,16 @@ public final class WritePipeline {
   public Mono<Void> all(Supplier<List<Write>> preparation) {
     return Mono.create(sink -> {
       List<Write> writes = preparation.get();
-      admit(writes);
-      detach(Countdown.all(loop, writes, (write, done) -> new Pending(write, done).run()), sink);
+      long ticket = admit(writes);
+      detach(
+          Countdown.all(loop, writes, (write, done) -> new Pending(write, ticket, done).run()),
+          sink);
     });
   }
 
-  private void admit(List<Write> writes) {
+  /** Returns the ticket that orders these writes among those of their keys. */
+  private long admit(List<Write> writes) {
+    long ticket = invalidations == null ? 0 : invalidations.nextTicket();
     long weight = 0;
     for (Write write : writes) {
       weight += write.weight();
@@ -86,12 +91,13 @@ public final class WritePipeline {
     try {
       admission.enter(weight);
     } catch (OverloadedException e) {
-      writes.forEach(write -> remember(write.key(), e));
+      writes.forEach(write -> remember(write.key(), new Failure(ticket, e)));
       throw e;
     }
+    return ticket;
   }
 
-  private void remember(Key key, RuntimeException failure) {
+  private void remember(Key key, Failure failure) {
     if (invalidations != null) {
       invalidations.rememberKey(key, eraser.key(key), clear, failure);
     }
@@ -128,32 +134,51 @@ public final class WritePipeline {
 
   private final class Pending implements Runnable, Completion {
     private final Write write;
+    private final long ticket;
     private final Completion caller;
-    private PendingInvalidations.@Nullable Invalidation superseded;
 
-    Pending(Write write, Completion caller) {
+    Pending(Write write, long ticket, Completion caller) {
       this.write = write;
+      this.ticket = ticket;
       this.caller = caller;
     }
 
     @Override
     public void run() {
-      if (invalidations != null && !invalidations.isIdle()) {
-        if (!write.isUnconditional() && invalidations.pendingFailure(write.key()) != null) {
-          // It must not act on a value that a failed write should have replaced.
-          writer.write(Write.delete(write.key()), Completion.IGNORED);
+      if (invalidations != null && invalidations.isSuspect(write.key())) {
+        invalidations.supersede(write.key(), ticket);
+        if (!write.isUnconditional()) {
+          deleteFirst(invalidations);
         }
-        superseded = invalidations.supersede(write.key());
       }
       writer.write(write, this);
     }
 
+    /** It must not act on a value that a failed write should have replaced. */
+    private void deleteFirst(PendingInvalidations pending) {
+      Key key = write.key();
+      writer.write(
+          Write.delete(key),
+          Completion.of(
+              _ -> pending.settle(key, ticket),
+              failure -> remember(key, new Failure(ticket, failure))));
+    }
+
+    private void applied(PendingInvalidations pending) {
+      Failure later = write.deletes() ? null : pending.unlistedAfter(ticket);
+      if (later != null) {
+        remember(write.key(), later);
+      } else if (write.isUnconditional()) {
+        pending.settle(write.key(), ticket);
+      }
+    }
+
     @Override
     public void done(Outcome outcome) {
-      finish();
-      if (invalidations != null && superseded != null) {
-        invalidations.settle(write.key(), superseded);
+      if (invalidations != null) {
+        applied(invalidations);
       }
+      finish();
       if (write.deletes()) {
         counters.invalidations.increment();
       } else if (write.storesValue() && outcome.applied()) {
@@ -164,10 +189,7 @@ public final class WritePipeline {
 
     @Override
     public void failed(RuntimeException failure) {
-      remember(write.key(), failure);
-      if (invalidations != null && superseded != null) {
-        invalidations.settle(write.key(), superseded);
-      }
+      remember(write.key(), new Failure(ticket, failure));
       finish();
       caller.failed(failure);
     }
