@@ -7,9 +7,12 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * A network between clients and one server that fails on demand. Faults last until {@link #heal}.
@@ -27,6 +30,7 @@ public final class TcpProxy implements AutoCloseable {
   private final Set<Link> links = ConcurrentHashMap.newKeySet();
   private Fault fault = Fault.NONE;
   private int arrivals;
+  private volatile long bytesPerSecond = Long.MAX_VALUE;
 
   private TcpProxy(int targetPort, ServerSocket listener) {
     this.targetPort = targetPort;
@@ -84,6 +88,21 @@ public final class TcpProxy implements AutoCloseable {
   /** Holds back the bytes of the connections that are open now, and lets new ones work. */
   public synchronized void stall() {
     links.forEach(link -> link.flowing = new CompletableFuture<>());
+  }
+
+  /** Returns whether a stalled connection holds back this text. */
+  public boolean holds(String text) {
+    return links.stream().anyMatch(link -> link.held.contains(text));
+  }
+
+  /** Closes the clients' sockets only. What a stall holds still reaches Redis when it ends. */
+  public void hangUpOnClients() {
+    links.forEach(link -> closeQuietly(link.client));
+  }
+
+  /** Limits each direction of each connection to this rate, for good. */
+  public void throttle(long bytesPerSecond) {
+    this.bytesPerSecond = bytesPerSecond;
   }
 
   /** Ends the fault. Connections that lost bytes are closed, as TCP never delivers around a gap. */
@@ -158,6 +177,8 @@ public final class TcpProxy implements AutoCloseable {
 
     volatile CompletableFuture<Void> flowing = CompletableFuture.completedFuture(null);
 
+    volatile String held = "";
+
     Link(Socket client, Socket server) {
       this.client = client;
       this.server = server;
@@ -170,9 +191,14 @@ public final class TcpProxy implements AutoCloseable {
         OutputStream out = to.getOutputStream();
         byte[] buffer = new byte[64 * 1024];
         for (int count = in.read(buffer); count >= 0; count = in.read(buffer)) {
+          byte[] bytes = Arrays.copyOf(buffer, count);
+          if (!replies && !flowing.isDone()) {
+            bytes = collectWhileStalled(bytes, in);
+          }
           flowing.join();
+          LockSupport.parkNanos(count * 1_000_000_000L / bytesPerSecond);
           if (passes(this, replies)) {
-            out.write(buffer, 0, count);
+            out.write(bytes);
           }
         }
       } catch (IOException closed) {
@@ -180,6 +206,21 @@ public final class TcpProxy implements AutoCloseable {
       } finally {
         close();
       }
+    }
+
+    private byte[] collectWhileStalled(byte[] first, InputStream in) {
+      held = new String(first, StandardCharsets.ISO_8859_1);
+      try {
+        while (!flowing.isDone()) {
+          if (in.available() > 0) {
+            held += new String(in.readNBytes(in.available()), StandardCharsets.ISO_8859_1);
+          }
+          LockSupport.parkNanos(2_000_000);
+        }
+      } catch (IOException hungUp) {
+        // What has been collected is still delivered.
+      }
+      return held.getBytes(StandardCharsets.ISO_8859_1);
     }
 
     void close() {

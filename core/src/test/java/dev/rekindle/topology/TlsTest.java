@@ -56,6 +56,18 @@ class TlsTest {
   }
 
   @Test
+  void aLargeValueCrossesASlowLinkBothWays() throws Exception {
+    try (TcpProxy tls = serve(loopback, false);
+        Rekindle rekindle =
+            Rekindle.builder()
+                .uri(tls.uri().replace("redis:", "rediss:"))
+                .sslOptions(trusting(loopback).build())
+                .connect()) {
+      SlowLinkTest.assertRoundTrip(Clients.ready(rekindle), tls, 12, 8);
+    }
+  }
+
+  @Test
   void aClientCertificateIsPresented() throws Exception {
     try (TcpProxy tls = serve(loopback, true);
         Rekindle rekindle =

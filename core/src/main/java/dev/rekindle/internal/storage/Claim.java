@@ -2,7 +2,6 @@ package dev.rekindle.internal.storage;
 
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.transport.Command;
-import dev.rekindle.internal.transport.Session;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -44,7 +43,7 @@ final class Claim {
   /** Spills a claim, anyone's, if its visibility timeout has passed. */
   static Mono<Void> lapse(ScriptEnvelope envelope, int partition, String token) {
     Claim claim = new Claim(envelope, partition, token, 0);
-    return envelope.router.attempt(partition, session -> claim.command('L', session)).then();
+    return envelope.router.attempt(partition, _ -> claim.command('L')).then();
   }
 
   void acknowledge(int place, Runnable alone, Completion completion) {
@@ -74,7 +73,7 @@ final class Claim {
     boolean spill = sent.stream().anyMatch(waiter -> !waiter.acknowledges);
     envelope
         .router
-        .call(partition, false, session -> command(spill ? 'S' : 'A', session))
+        .call(partition, false, _ -> command(spill ? 'S' : 'A'))
         .subscribe(
             answer -> {
               boolean existed = answer.reply().number(0) == 1;
@@ -101,7 +100,7 @@ final class Claim {
     next.forEach(this::add);
   }
 
-  private Command command(char action, Session session) {
+  private Command command(char action) {
     return envelope
         .script(
             Scripts.SETTLE_CLAIM,
@@ -109,8 +108,7 @@ final class Claim {
             List.of(),
             listName(token),
             new byte[] {(byte) action},
-            0,
-            session)
+            0)
         .add(token)
         .add(mask);
   }

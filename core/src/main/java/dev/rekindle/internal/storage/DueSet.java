@@ -141,7 +141,7 @@ public final class DueSet {
 
   private Mono<Claimed> claimEntries(List<Key> keys, long visibilityMillis) {
     String token = Long.toHexString(envelope.nextStamp());
-    return call(session ->
+    return call(_ ->
             envelope
                 .script(
                     Scripts.CLAIM,
@@ -149,8 +149,7 @@ public final class DueSet {
                     keys,
                     Claim.listName(token),
                     new byte[keys.size()],
-                    48 * keys.size(),
-                    session)
+                    48 * keys.size())
                 .add(tier + 1)
                 .add(visibilityMillis)
                 .add(token)
@@ -174,10 +173,10 @@ public final class DueSet {
 
   private Mono<Claimed> claimEvents(List<byte[]> ids, long visibilityMillis) {
     return call(
-            session -> {
+            _ -> {
               Command command =
                   envelope
-                      .script(Scripts.REDELIVER, partition, new byte[ids.size()], session)
+                      .script(Scripts.REDELIVER, partition, new byte[ids.size()])
                       .add(visibilityMillis);
               ids.forEach(command::add);
               return command;

@@ -51,9 +51,11 @@ public final class EntryWriter extends ScriptBatcher {
     if (action == 'D') {
       return deletes(envelope.keyspace.prefix(partition), batch);
     }
-    return action == 'P' && datesEntries(session)
-        ? puts(partition, batch, session)
-        : super.command(partition, batch, session);
+    Command script =
+        action == 'P' && datesEntries(session)
+            ? puts(partition, batch, session)
+            : super.command(partition, batch, session);
+    return script.fenced();
   }
 
   private static char commonAction(List<Item> batch) {
@@ -79,8 +81,7 @@ public final class EntryWriter extends ScriptBatcher {
       bytes += item.bytes();
     }
     if (bytes < TRANSACTION_BYTES) {
-      return addEntries(
-          bare(Scripts.PUT, partition, batch).add(session.givenUpAt()), batch, session);
+      return addEntries(bare(Scripts.PUT, partition, batch).addDeadline(), batch, session);
     }
     byte[] prefix = envelope.keyspace.prefix(partition);
     Command values = Command.mset(capacity(batch));
@@ -90,7 +91,7 @@ public final class EntryWriter extends ScriptBatcher {
       addEntry(values.add(prefix, item.key.id), item, now);
       ttls.add(prefix, item.key.id);
     }
-    ttls.add(session.givenUpAt());
+    ttls.addDeadline();
     batch.forEach(item -> ttls.add(nativeTtl(item)));
     return ttls.atomicallyAfter(values);
   }

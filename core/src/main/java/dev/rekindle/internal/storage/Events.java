@@ -96,10 +96,7 @@ public final class Events {
         .call(
             partition,
             false,
-            session ->
-                envelope
-                    .script(Scripts.DEAD_LETTERS, partition, EncodedEntry.NOTHING, session)
-                    .add(after))
+            _ -> envelope.script(Scripts.DEAD_LETTERS, partition, EncodedEntry.NOTHING).add(after))
         .map(answer -> Event.readAll(answer.reply()));
   }
 
@@ -111,8 +108,7 @@ public final class Events {
             envelope.router.call(
                 partition,
                 false,
-                session ->
-                    envelope.script(Scripts.BACKLOG, partition, EncodedEntry.NOTHING, session)))
+                _ -> envelope.script(Scripts.BACKLOG, partition, EncodedEntry.NOTHING)))
         .map(Router.Answer::reply)
         .reduce(
             new ExpiryStats(0, 0, 0, Duration.ZERO),

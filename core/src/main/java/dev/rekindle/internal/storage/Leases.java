@@ -126,7 +126,7 @@ public final class Leases {
       // Dated by the upper bound, so that it is the native TTL which ends it.
       byte[] lease = Entry.header(session.now(), 'L', token, envelope.leaseMillis, 0);
       return bare(Scripts.ACQUIRE_VACANT, partition, batch)
-          .add(session.givenUpAt())
+          .addDeadline()
           .add(lease)
           .add(envelope.leaseMillis);
     }

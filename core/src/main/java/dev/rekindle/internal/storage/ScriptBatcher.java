@@ -126,8 +126,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
         keys.add(item.key);
       }
     }
-    Command command =
-        envelope.script(script, partition, keys, null, actions, capacity(batch), session);
+    Command command = envelope.script(script, partition, keys, null, actions, capacity(batch));
     long now = datesEntries(session) ? session.earliestNow() : Entry.UNDATED;
     for (Item item : batch) {
       if (item.encoded != null) {

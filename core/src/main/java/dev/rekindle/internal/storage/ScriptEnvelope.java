@@ -121,8 +121,8 @@ public final class ScriptEnvelope {
   }
 
   /** Starts the call of a script that works only on the cache's own keys. */
-  Command script(Script script, int partition, byte[] actions, Session session) {
-    return script(script, partition, List.of(), null, actions, 0, session);
+  Command script(Script script, int partition, byte[] actions) {
+    return script(script, partition, List.of(), null, actions, 0);
   }
 
   /**
@@ -136,8 +136,7 @@ public final class ScriptEnvelope {
       List<Key> keys,
       @Nullable String extraKey,
       byte[] actions,
-      int capacity,
-      Session session) {
+      int capacity) {
     byte[][] fixed = fixedArguments.computeIfAbsent(partition, this::ownKeysAndSettings);
     byte[] prefix = keyspace.prefix(partition);
     Command command =
@@ -154,7 +153,7 @@ public final class ScriptEnvelope {
     for (int i = 0; i < fixed.length - 1; i++) {
       command.add(fixed[i]);
     }
-    return command.add(session.givenUpAt()).add(fixed[fixed.length - 1]).add(actions);
+    return command.addDeadline().add(fixed[fixed.length - 1]).add(actions);
   }
 
   private byte[][] ownKeysAndSettings(int partition) {

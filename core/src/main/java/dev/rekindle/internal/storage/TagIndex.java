@@ -52,7 +52,7 @@ public final class TagIndex {
         .call(
             partition,
             false,
-            session -> {
+            _ -> {
               byte[] prefix = envelope.keyspace.prefix(partition);
               byte[] listed = prefixed("t", tag);
               Command entries = Command.of("UNLINK");
@@ -79,9 +79,9 @@ public final class TagIndex {
         .call(
             partition,
             false,
-            session ->
+            _ ->
                 envelope
-                    .script(Scripts.TAGGED, partition, new byte[] {(byte) action}, session)
+                    .script(Scripts.TAGGED, partition, new byte[] {(byte) action})
                     .add(argument)
                     .add(FIRST_PAGE))
         .map(Router.Answer::reply);
@@ -103,7 +103,7 @@ public final class TagIndex {
         .call(
             partition,
             false,
-            session ->
+            _ ->
                 Command.of("ZRANGEBYLEX", envelope.keyspace.ownKey(partition, ScriptEnvelope.TAGS))
                     .add(prefixed("(t", tag), last.keys.get(last.keys.size() - 1).id)
                     .add(prefixed("(t", tag), AFTER_EVERY_ID)

@@ -159,6 +159,8 @@ public abstract class Batcher<I extends BatchItem> {
           complete(items.get(i), i, reply, session);
         } catch (Throwable e) {
           Loop.dropped(e);
+          I item = items.get(i);
+          Loop.run(() -> item.failed(Failures.unchecked(e))); // Or its caller would wait for ever.
         }
       }
     }

@@ -18,6 +18,7 @@ public final class Command {
   public static final int LARGE = 4096;
 
   private static final byte[] NONE = {};
+  private static final int DEADLINE_DIGITS = 15;
 
   /** Bytes that belong at an offset of the encoded arguments. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -28,9 +29,14 @@ public final class Command {
   Function<ByteBuffer, Object> reader = Reply::copy;
   @Nullable Command before;
   int count;
+  private boolean fenced;
   private List<Insert> inserts = List.of();
   private byte[] encoded;
   private int length;
+  private int insertedBytes;
+
+  /** Where the deadline's digits end, or zero if it has none. */
+  private int deadlineEnd;
 
   Command(ProtocolKeyword type, @Nullable Script script, int capacity) {
     this.type = type;
@@ -72,6 +78,49 @@ public final class Command {
     return this;
   }
 
+  /**
+   * Adds the time, by Redis's clock, after which a script must refuse to run. It is filled in when
+   * the command is sent, as it depends on the command's size.
+   */
+  public Command addDeadline() {
+    add(new byte[DEADLINE_DIGITS]);
+    deadlineEnd = length - 2;
+    return this;
+  }
+
+  /**
+   * Holds back the failure of this command, if its connection is lost, until its deadline has
+   * passed. Whatever is written after that failure, by anyone, then cannot be overwritten by it.
+   */
+  public Command fenced() {
+    fenced = true;
+    return this;
+  }
+
+  boolean isFenced() {
+    return fenced;
+  }
+
+  boolean hasDeadline() {
+    return deadlineEnd > 0;
+  }
+
+  void setDeadline(long millis) {
+    long rest = millis;
+    for (int i = 1; i <= DEADLINE_DIGITS; i++, rest /= 10) {
+      encoded[deadlineEnd - i] = (byte) ('0' + rest % 10);
+    }
+  }
+
+  /** Returns the size of its arguments, and of those of the command before it. */
+  long bytes() {
+    return ownBytes() + (before == null ? 0L : before.ownBytes());
+  }
+
+  int ownBytes() {
+    return length + insertedBytes;
+  }
+
   public Command add(long number) {
     return add(Long.toString(number));
   }
@@ -100,6 +149,7 @@ public final class Command {
     if (large) {
       inserts = inserts.isEmpty() ? new ArrayList<>() : inserts;
       inserts.add(new Insert(length, tail));
+      insertedBytes += tail.length;
     } else {
       append(tail);
     }
@@ -126,11 +176,7 @@ public final class Command {
   }
 
   void writeTo(ByteBuf buffer) {
-    int size = length;
-    for (Insert insert : inserts) {
-      size += insert.bytes.length;
-    }
-    buffer.ensureWritable(size);
+    buffer.ensureWritable(ownBytes());
     int from = 0;
     for (Insert insert : inserts) {
       buffer.writeBytes(encoded, from, insert.offset - from).writeBytes(insert.bytes);

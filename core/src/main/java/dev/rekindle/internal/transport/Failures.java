@@ -60,6 +60,13 @@ public final class Failures {
     return new RekindleException("Redis refused the command: " + error, null);
   }
 
+  /** Returns what Rekindle's own code threw, as something that a caller can be failed with. */
+  static RuntimeException unchecked(Throwable thrown) {
+    return thrown instanceof RuntimeException failure
+        ? failure
+        : new IllegalStateException("Rekindle's I/O thread failed: " + thrown, thrown);
+  }
+
   static RedisSetupException tooOld(String detail) {
     return new RedisSetupException(
         "The server is too old: Rekindle needs Redis 6.2 or later, with RESP3 (" + detail + ")",

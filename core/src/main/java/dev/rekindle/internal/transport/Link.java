@@ -24,18 +24,14 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
-import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
 /**
  * One connection, and the only place where commands reach Lettuce. It never reconnects, so nothing
- * is replayed and tracking cannot be silently off. It breaks when its socket closes, or when
- * commands are outstanding and Redis has been silent for the command timeout.
+ * is replayed and tracking cannot be silently off. It breaks when its socket closes, or when its
+ * {@link Watchdog} finds it silent.
  */
 final class Link {
-  /** After a stall of this JVM, replies may lie unread in the socket. */
-  private static final long SECOND_LOOK_MILLIS = 10;
-
   private static final int SMALL_REPLY = 32;
   private static final int LARGE_COMMAND = 96;
 
@@ -48,19 +44,18 @@ final class Link {
   }
 
   final String address;
+  final Pace pace;
   private final StatefulRedisConnection<byte[], byte[]> connection;
   private final RedisReactiveCommands<byte[], byte[]> commands;
   private final Loop loop;
-  private final long timeoutMillis;
+  private final Watchdog watchdog;
   private final ArrayDeque<Exchange> outstanding = new ArrayDeque<>();
   private final Set<Script> loadedScripts = new HashSet<>();
   private final Runnable flush = this::flush;
   private BiConsumer<RuntimeException, Boolean> onBreak = (_, _) -> {};
   private @Nullable RuntimeException broken;
-  private @Nullable Disposable watchdog;
   private boolean flushDue;
   private boolean wasIdle;
-  private long lastProgress;
 
   Link(
       StatefulRedisConnection<byte[], byte[]> connection,
@@ -71,7 +66,9 @@ final class Link {
     this.commands = connection.commands(RedisReactiveCommands.factory());
     this.address = address;
     this.loop = loop;
-    this.timeoutMillis = timeoutMillis;
+    this.pace = new Pace(timeoutMillis);
+    this.watchdog =
+        new Watchdog(loop, timeoutMillis, this::oldestCommandBytes, () -> silent(timeoutMillis));
     connection.setAutoFlushCommands(false);
     connection.addListener(
         new RedisConnectionStateListener() {
@@ -89,6 +86,7 @@ final class Link {
 
   void onInvalidation(Invalidations listener) {
     connection.addListener((PushMessage push) -> {
+      watchdog.onlyAPush();
       if (push.getType().equals("invalidate")) {
         Object keys = push.getContent(Reply::copy).get(1);
         loop.turn(() -> {
@@ -124,13 +122,14 @@ final class Link {
 
   private void dispatch(Command command, boolean withSource, Callback callback) {
     ProtocolKeyword type = command.type;
-    Arguments arguments = new Arguments(command);
+    Arguments arguments = new Arguments(command, watchdog);
     if (command.script != null) {
       type = withSource ? CommandType.EVAL : type;
       arguments.add(withSource ? command.script.source : command.script.digest);
     }
     wasIdle |= outstanding.isEmpty();
-    Exchange exchange = new Exchange(callback);
+    Exchange exchange =
+        new Exchange(callback, pace.sent(command.ownBytes(), outstanding.isEmpty(), loop.millis()));
     outstanding.add(exchange);
     commands.<Reply>dispatch(type, new Output(command.reader), arguments).subscribe(exchange);
     if (!flushDue) {
@@ -173,43 +172,29 @@ final class Link {
     if (broken != null) {
       return;
     }
+    watchdog.watch();
     connection.flushCommands();
     if (wasIdle) {
       wasIdle = false;
-      lastProgress = loop.millis();
-    }
-    if (watchdog == null) {
-      watchdog = loop.after(timeoutMillis, () -> checkSilence(false));
+      watchdog.restart(loop.millis());
     }
   }
 
-  private void checkSilence(boolean secondLook) {
-    long left = patienceMillis();
-    if (outstanding.isEmpty()) {
-      watchdog = null;
-    } else if (left > 0) {
-      watchdog = loop.after(left, () -> checkSilence(false));
-    } else if (!secondLook) {
-      watchdog = loop.after(SECOND_LOOK_MILLIS, () -> checkSilence(true));
-    } else {
-      breakOff(
-          new RedisUnavailableException(
-              "Redis at " + address + " did not answer within " + timeoutMillis + " ms", null),
-          true);
-    }
+  private long oldestCommandBytes() {
+    return outstanding.isEmpty() ? Watchdog.IDLE : outstanding.element().sent.bytes();
+  }
+
+  private void silent(long timeoutMillis) {
+    breakOff(
+        new RedisUnavailableException(
+            "Redis at " + address + " did not answer within " + timeoutMillis + " ms", null),
+        true);
   }
 
   private void lost(@Nullable Throwable cause) {
     breakOff(
         new RedisUnavailableException("The connection to Redis at " + address + " was lost", cause),
         false);
-  }
-
-  /** Returns the least time until silence can break this link. */
-  long patienceMillis() {
-    return outstanding.isEmpty() || wasIdle
-        ? timeoutMillis
-        : lastProgress + timeoutMillis - loop.millis();
   }
 
   boolean isBroken() {
@@ -226,11 +211,9 @@ final class Link {
       return;
     }
     broken = reason;
-    if (watchdog != null) {
-      watchdog.dispose();
-    }
-    connection.closeAsync();
-    onBreak.accept(reason, silent);
+    watchdog.stop();
+    Loop.run(connection::closeAsync);
+    Loop.run(() -> onBreak.accept(reason, silent));
     while (!outstanding.isEmpty()) {
       Callback callback = outstanding.remove().callback;
       Loop.run(() -> callback.failed(Failures.again(reason)));
@@ -242,9 +225,11 @@ final class Link {
    */
   private final class Exchange implements CoreSubscriber<Reply> {
     final Callback callback;
+    final Pace.Sent sent;
 
-    Exchange(Callback callback) {
+    Exchange(Callback callback, Pace.Sent sent) {
       this.callback = callback;
+      this.sent = sent;
     }
 
     @Override
@@ -277,7 +262,9 @@ final class Link {
     private Runnable answer(Runnable delivery) {
       return () -> {
         if (outstanding.remove(this)) {
-          lastProgress = loop.millis();
+          long now = loop.millis();
+          watchdog.restart(now);
+          pace.answered(sent, now);
           delivery.run();
         }
       };
@@ -285,12 +272,20 @@ final class Link {
   }
 
   /** Appends a command's ready-made bytes to the script, if any, that Lettuce encodes. */
-  private static final class Arguments extends CommandArgs<byte[], byte[]> {
+  private static final class Arguments extends CommandArgs<byte[], byte[]>
+      implements FlowMeter.Source {
     private final Command command;
+    private final Watchdog watchdog;
 
-    Arguments(Command command) {
+    Arguments(Command command, Watchdog watchdog) {
       super(ByteArrayCodec.INSTANCE);
       this.command = command;
+      this.watchdog = watchdog;
+    }
+
+    @Override
+    public Runnable onFlow() {
+      return watchdog::bytesMoved;
     }
 
     @Override

@@ -14,12 +14,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sees one request through the replies that mean "not run, try again": a missing script, a Cluster
  * redirection, a slot in migration, a late arrival. A command that may have run is never sent
- * twice.
+ * twice, and a {@linkplain Command#fenced() fenced} one does not fail while it could still run.
  */
 final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   static final int NO_PARTITION = -1;
   private static final int IMMEDIATE_RETRIES = 4;
   private static final long RETRY_MILLIS = 10;
+  private static final long NOT_FENCED = Long.MIN_VALUE;
 
   private final Router router;
   private final Request request;
@@ -30,6 +31,9 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   private boolean asking;
   private int retries;
   private long giveUpAt;
+
+  /** The local time until which the command that was sent may run, if its failure must wait. */
+  private long fencedUntil = NOT_FENCED;
 
   RedirectingRequest(Router router, int partition, Request request) {
     this.router = router;
@@ -57,17 +61,28 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
     Command command;
     try {
       command = request.command(current);
-    } catch (RuntimeException e) {
-      failed(e);
+    } catch (Throwable e) {
+      failed(Failures.unchecked(e));
       return;
     }
     session = current;
     script = command.script;
     Link link = current.link(request.tracked());
+    if (command.hasDeadline()) {
+      setDeadline(command, link.pace.allowanceMillis(command.bytes()), current);
+    }
     if (asking) {
       link.send(Command.of("ASKING"), new Asking());
     }
     link.send(command, this);
+  }
+
+  private void setDeadline(Command command, long allowanceMillis, Session current) {
+    command.setDeadline(current.earliestNow() + allowanceMillis);
+    if (command.isFenced()) {
+      // The margin covers the rounding of both clocks, and their drift.
+      fencedUntil = router.loop().millis() + allowanceMillis + 2 + allowanceMillis / 1_000;
+    }
   }
 
   @Override
@@ -78,12 +93,22 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
 
   @Override
   public void failed(RuntimeException failure) {
+    long now = router.loop().millis();
+    if (now < fencedUntil) {
+      router.pauses.after(fencedUntil - now, () -> fail(failure));
+    } else {
+      fail(failure);
+    }
+  }
+
+  private void fail(RuntimeException failure) {
     router.unfinishedRequests--;
     request.failed(failure);
   }
 
   @Override
   public void refused(String error) {
+    fencedUntil = NOT_FENCED;
     boolean follows = partition != NO_PARTITION && !router.isShutDown();
     switch (Refusal.of(error)) {
       case MissingScript() when script != null -> {
@@ -120,7 +145,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
       router.unfinishedRequests--;
       request.gaveUp(Failures.ofReply(error));
     } else if (wait || retries > IMMEDIATE_RETRIES) {
-      router.loop().after(RETRY_MILLIS, attempt);
+      router.pauses.after(RETRY_MILLIS, attempt);
     } else {
       attempt.run();
     }

@@ -36,6 +36,7 @@ public final class Router {
   private record Unrouted(Runnable action, Consumer<RuntimeException> onFailure) {}
 
   final Connector connector;
+  final Pauses pauses;
   int unfinishedRequests;
   private final Admission admission;
   private final ThreadHandoff errands;
@@ -56,6 +57,7 @@ public final class Router {
     this.admission = new Admission(spec.maxPendingOperations);
     this.errands = new ThreadHandoff(connector.loop);
     this.origins = new CallerLoopDispatcher(connector.loop, errands);
+    this.pauses = new Pauses(connector.loop);
     this.partitions = spec.partitions;
     this.invalidations = invalidations;
     this.discovery =
@@ -216,8 +218,8 @@ public final class Router {
                 routes.close();
               }
               undiscovered(Failures.closed());
-              // Long enough for retries that are waiting to fail their callers.
-              loop().after(unfinishedRequests > 0 ? 10 * DRAIN_POLL_MILLIS : 0, sink::success);
+              pauses.close();
+              loop().after(0, sink::success);
             });
   }
 

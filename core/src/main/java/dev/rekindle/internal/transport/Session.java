@@ -120,7 +120,7 @@ public final class Session {
           if (!ended) {
             ended = true;
             // First, so that calls which fail below find the breaker open.
-            onEnd.accept(reason, silent);
+            Loop.run(() -> onEnd.accept(reason, silent));
             close(reason);
           }
         };
@@ -171,14 +171,6 @@ public final class Session {
   /** Returns the earliest that Redis's clock can show now. For the loop only. */
   public long earliestNow() {
     return clock.earliestMillis(loop.nanos());
-  }
-
-  /**
-   * Returns the time after which a command that is sent now must not run, because silence may have
-   * ended this session and failed it. For the loop only.
-   */
-  public long givenUpAt() {
-    return earliestNow() + Math.min(plain.patienceMillis(), tracked.patienceMillis());
   }
 
   /** Returns whether the earliest and the latest are within 2 ms. For the loop only. */

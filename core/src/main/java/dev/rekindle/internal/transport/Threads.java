@@ -5,7 +5,10 @@ import dev.rekindle.internal.engine.Loop;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.EventLoopGroupProvider;
+import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.resource.Transports;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.util.concurrent.DefaultThreadFactory;
@@ -68,7 +71,7 @@ final class Threads {
             .commandLatencyRecorder(CommandLatencyRecorder.disabled())
             .addressResolverGroup(base.addressResolverGroup())
             .socketAddressResolver(base.socketAddressResolver())
-            .nettyCustomizer(base.nettyCustomizer())
+            .nettyCustomizer(new Metered(base.nettyCustomizer()))
             .build();
   }
 
@@ -102,6 +105,19 @@ final class Threads {
   private static final class IoThread extends FastThreadLocalThread implements NonBlocking {
     IoThread(Runnable task, String name) {
       super(task, name);
+    }
+  }
+
+  private record Metered(NettyCustomizer users) implements NettyCustomizer {
+    @Override
+    public void afterBootstrapInitialized(Bootstrap bootstrap) {
+      users.afterBootstrapInitialized(bootstrap);
+    }
+
+    @Override
+    public void afterChannelInitialized(Channel channel) {
+      users.afterChannelInitialized(channel);
+      FlowMeter.awaitSource(channel);
     }
   }
 

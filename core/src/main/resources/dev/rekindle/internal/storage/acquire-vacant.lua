@@ -2,7 +2,7 @@
 -- acquire.lua, without the shared fragments, whose set-up costs more than the work on a small batch.
 --
 -- KEYS     the entries
--- ARGV[1]  the time after which the client has given up on this call
+-- ARGV[1]  the deadline: the time after which this call must not run
 -- Arguments: the lease, and its native TTL.
 -- Reply:    now, then per key 1 (leased) or 0 (occupied, or refused).
 

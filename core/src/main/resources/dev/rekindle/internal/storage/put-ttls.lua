@@ -1,5 +1,5 @@
 -- Follows the MSET of a large batch of puts in one transaction, so that the values never pass through
--- Lua, which copies and hashes every byte. If the client has given up, the puts become invalidations.
+-- Lua, which copies and hashes every byte. After the deadline, the puts become invalidations.
 --
 -- KEYS     the entries
 -- Argument per key: its native TTL, or 0 for none.

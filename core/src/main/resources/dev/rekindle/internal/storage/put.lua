@@ -2,7 +2,7 @@
 -- all that Lua need not do done by the client, at half the cost to Redis.
 --
 -- KEYS     the entries
--- ARGV[1]  the time after which the client has given up on this call
+-- ARGV[1]  the deadline: the time after which this call must not run
 -- Arguments per key: the whole entry, and its native TTL or 0 for none.
 -- Reply:    1.
 
