@@ -3,12 +3,19 @@ package dev.rekindle.docs;
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
+import dev.rekindle.spring.CacheEntry;
+import dev.rekindle.spring.CacheEvictTagged;
+import dev.rekindle.spring.CacheableEach;
 import dev.rekindle.spring.OnExpiry;
 import dev.rekindle.spring.RekindleCaches;
+import java.time.Instant;
 import java.util.List;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.task.TaskDecorator;
+import org.springframework.core.task.support.ContextPropagatingTaskDecorator;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** The examples of docs/spring.md. */
@@ -17,7 +24,17 @@ abstract class SpringPage {
 
   record Order(String id) {}
 
+  record Quote(Instant validUntil) {}
+
+  interface Pricing {
+    Mono<Quote> quote(String brand, String country);
+
+    Mono<Void> update(String brand);
+  }
+
   interface Repository {
+    Flux<Product> findAllById(List<Long> ids);
+
     Mono<Product> findById(long id);
 
     Mono<Product> save(Product product);
@@ -29,6 +46,7 @@ abstract class SpringPage {
 
   Repository repository;
   Orders orders;
+  Pricing pricing;
 
   @Cacheable("products")
   public Mono<Product> find(long id) {
@@ -38,6 +56,27 @@ abstract class SpringPage {
   @CacheEvict(cacheNames = "products", key = "#product.id")
   public Mono<Product> save(Product product) {
     return repository.save(product);
+  }
+
+  @Cacheable("quotes")
+  @CacheEntry(ttl = "#result.validUntil", tags = "'brand:' + #brand")
+  public Mono<Quote> quote(String brand, String country) {
+    return pricing.quote(brand, country);
+  }
+
+  @CacheEvictTagged(cacheNames = "quotes", tags = "'brand:' + #brand")
+  public Mono<Void> reprice(String brand) {
+    return pricing.update(brand);
+  }
+
+  @CacheableEach(cacheNames = "products", id = "#result.id")
+  public Flux<Product> findAll(List<Long> ids) {
+    return repository.findAllById(ids);
+  }
+
+  @Bean
+  TaskDecorator rekindleTaskDecorator() {
+    return new ContextPropagatingTaskDecorator();
   }
 
   @Bean

@@ -114,6 +114,11 @@ class AnnotationsTest {
       return body.then();
     }
 
+    @CacheEvict(key = "#id", beforeInvocation = true)
+    public Mono<Thread> deleteFirst(long id) {
+      return Mono.just(Thread.currentThread());
+    }
+
     @CacheEvict
     public void deleteNow(long id) {}
 
@@ -244,6 +249,11 @@ class AnnotationsTest {
             assertThat(redis.commands().dbsize()).isZero();
           });
     }
+  }
+
+  @Test
+  void aMethodThatOnlyWritesIsCalledOnItsCallersThreadAsInSpring() {
+    assertThat(one.deleteFirst(id).block()).isSameAs(Thread.currentThread());
   }
 
   @Test

@@ -13,13 +13,15 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 class OnExpiryTest {
   private static final Product LAMP = new Product(1, "lamp");
@@ -73,7 +75,7 @@ class OnExpiryTest {
 
     @OnExpiry(value = "offers", maxAttempts = "${attempts}", firstBackoff = "1ms")
     void end(Expiration<Long, Product> offer) throws IOException {
-      mayBlock.add(!Schedulers.isInNonBlockingThread());
+      mayBlock.add(Thread.currentThread().isVirtual());
       throw new IOException();
     }
   }
@@ -90,6 +92,37 @@ class OnExpiryTest {
                   assertThat(offers(app).deadLetters().map(DeadLetter::reason).toIterable())
                       .containsExactly(IOException.class.getName()));
           assertThat(app.getBean(Failing.class).mayBlock).containsExactly(true, true, true);
+        });
+  }
+
+  static class Stubborn {
+    final Semaphore database = new Semaphore(0);
+    final AtomicInteger entered = new AtomicInteger();
+
+    @OnExpiry(
+        value = "offers",
+        concurrency = "300",
+        timeout = "1s",
+        firstBackoff = "1ms",
+        maxAttempts = "2")
+    void end(Expiration<Long, Product> offer) {
+      entered.incrementAndGet();
+      database.acquireUninterruptibly();
+    }
+  }
+
+  @Test
+  void asManyVoidHandlersBlockAsTheConcurrencySaysEvenPastTheirTimeout() {
+    Apps.runner(Offers.class, Stubborn.class)
+        .run(app -> {
+          Stubborn handler = app.getBean(Stubborn.class);
+          Flux.range(0, 350).flatMap(id -> offers(app).put((long) id, LAMP)).blockLast();
+
+          await()
+              .atMost(Duration.ofMinutes(1))
+              .until(() -> offers(app).deadLetters().count().block() == 350);
+          assertThat(handler.entered).hasValue(300);
+          handler.database.release(300);
         });
   }
 

@@ -139,12 +139,10 @@ final class CallUpdates {
     if (target.view() instanceof ExpiringCache) {
       return put;
     }
+    Mono<Void> eviction = target.view().invalidate(target.cache().key(key));
     return put.onError(error ->
         error instanceof CodecException || error instanceof IllegalArgumentException
-            ? target
-                .view()
-                .invalidate(target.cache().key(key))
-                .doOnSuccess(_ -> method.warnOfUnstorable(error))
+            ? eviction.doOnSuccess(_ -> method.warnOfUnstorable(error))
             : Mono.error(error));
   }
 

@@ -88,7 +88,11 @@ final class InterceptedCall {
     }
   }
 
+  /** With nothing to look up, the method is called at once and keeps its caller's thread-locals. */
   private Mono<Object> one() {
+    if (lookup == null) {
+      return withUpdates(Mono.from(publisher(invocation.getArguments())));
+    }
     return withUpdates(
         read(
             new Body(
@@ -107,7 +111,7 @@ final class InterceptedCall {
               null);
       return withUpdates(read(body)).flatMapIterable(list -> (List<?>) list);
     }
-    Flux<Object> elements = Flux.defer(() -> publisher(invocation.getArguments()));
+    Flux<Object> elements = Flux.from(publisher(invocation.getArguments()));
     return InOrder.run(writes.before())
         .thenMany(
             Flux.defer(() -> {
