@@ -148,7 +148,8 @@ public final class CacheBuilder<K, V> extends CacheOptions<K, V, CacheBuilder<K,
   }
 
   /**
-   * Builds the cache, without waiting for Redis. Keep it: it lives as long as its {@link Rekindle}.
+   * Builds the cache, without waiting for Redis. Keep it: it lives until it is {@linkplain
+   * ReactiveCache#release() released} or its {@link Rekindle} is closed.
    *
    * @throws IllegalStateException if the TTL is missing or options contradict each other
    * @throws IllegalArgumentException if the key type has no stable encoding

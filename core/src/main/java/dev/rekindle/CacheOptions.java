@@ -119,8 +119,8 @@ public abstract sealed class CacheOptions<K, V, B> permits CacheBuilder, Expirin
   }
 
   /**
-   * Emits results and events, and calls loaders and handlers, on a scheduler instead of the I/O
-   * thread.
+   * Emits results and events, and calls loaders and handlers, on a scheduler instead of Rekindle's
+   * own threads. They may then block, if the scheduler allows it.
    */
   public B emitOn(Scheduler scheduler) {
     spec.scheduler = requireNonNull(scheduler, "scheduler");

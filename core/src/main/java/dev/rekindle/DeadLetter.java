@@ -7,7 +7,7 @@ import reactor.core.publisher.Mono;
 /**
  * An expiry event that was parked, because its handler kept failing or it could not be decoded. It
  * stays in Redis until it is requeued or discarded. Both act when subscribed to, are not stopped by
- * cancelling, and emit on the I/O thread, or the cache's scheduler.
+ * cancelling, and emit on a user thread, or the cache's scheduler.
  *
  * @param <K> the key type
  * @param <V> the value type

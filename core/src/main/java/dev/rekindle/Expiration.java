@@ -25,7 +25,7 @@ public interface Expiration<K, V> {
 
   /**
    * Deletes this event, and no other, when subscribed to. It is safe to repeat or to send late.
-   * Completes on the I/O thread, or the cache's scheduler; cancelling does not stop it.
+   * Completes on a user thread, or the cache's scheduler; cancelling does not stop it.
    */
   Mono<Void> ack();
 }

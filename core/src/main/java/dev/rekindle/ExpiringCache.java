@@ -18,11 +18,11 @@ public interface ExpiringCache<K, V> extends ReactiveCache<K, V> {
   /**
    * Streams expired entries. Subscribing starts a sweep that claims only as many as were requested;
    * subscribers on all instances share them. An event that is not acknowledged within the
-   * visibility timeout is delivered again. Events are emitted on the I/O thread, or the cache's
+   * visibility timeout is delivered again. Events are emitted on a user thread, or the cache's
    * scheduler. Cancelling stops the sweep, and events already emitted can still be acknowledged.
    *
-   * <p>The stream outlives outages and undecodable entries, completes when Rekindle is closed, and
-   * fails only with {@link RedisSetupException}.
+   * <p>The stream outlives outages and undecodable entries, completes when the cache is released or
+   * Rekindle is closed, and fails only with {@link RedisSetupException}.
    */
   Flux<Expiration<K, V>> expirations();
 
@@ -42,7 +42,7 @@ public interface ExpiringCache<K, V> extends ReactiveCache<K, V> {
   /**
    * Starts handling expired entries now. An event is acknowledged when its handler completes,
    * retried with back-off when that fails, and parked as a dead letter after the last attempt. Its
-   * claim is kept alive while the handler runs. Handlers are called on the I/O thread, or the
+   * claim is kept alive while the handler runs. Handlers are called on a user thread, or the
    * cache's scheduler. Disposing cancels running handlers and hands their events back.
    */
   Disposable onExpiry(

@@ -15,11 +15,11 @@ import reactor.core.publisher.Mono;
  *
  * <p>Every publisher here is cold: nothing happens until it is subscribed to, and each subscription
  * runs the operation again. A null argument throws at the call; any other bad argument is an error
- * signal, with nothing written. Results are emitted on a thread that must not be blocked. That is
- * Rekindle's I/O thread, except that a {@code get} or {@code getAll} usually returns to the
- * reactive event loop that it was subscribed to on, if any, and a write of 128 KiB or more usually
- * completes on Reactor's parallel scheduler. Near hits are emitted on the subscriber's thread.
- * {@link CacheOptions#emitOn} moves them all.
+ * signal, with nothing written. Results are emitted on a thread that must not be blocked. That is a
+ * <em>user thread</em>, one of those on which Rekindle runs an application's code, except that a
+ * {@code get} or {@code getAll} usually returns to the reactive event loop that it was subscribed
+ * to on, if any. Near hits are emitted on the subscriber's thread. {@link CacheOptions#emitOn}
+ * moves them all.
  *
  * <p>Cancelling a single write does not stop it. A write that fails may or may not have been
  * applied. Callers can receive the same value object, so values should be immutable.
@@ -41,9 +41,9 @@ public interface ReactiveCache<K, V> {
 
   /**
    * Reads the value, and on a miss loads and stores it. Concurrent misses on all instances share
-   * one load. The loader is subscribed to on the I/O thread with its first caller's {@code
-   * Context}; its error reaches its callers unchanged and is not cached. Cancelling leaves the load
-   * to its other callers; when the last one cancels, the loader is cancelled and the lease freed.
+   * one load. The loader is subscribed to on a user thread with its first caller's {@code Context};
+   * its error reaches its callers unchanged and is not cached. Cancelling leaves the load to its
+   * other callers; when the last one cancels, the loader is cancelled and the lease freed.
    */
   Mono<V> get(K key, Function<? super K, ? extends Mono<? extends V>> loader);
 
@@ -132,4 +132,18 @@ public interface ReactiveCache<K, V> {
 
   /** Returns this instance's counters for the cache, without asking Redis. */
   CacheStats stats();
+
+  /**
+   * Frees what this object holds in the JVM, and leaves its entries in Redis. Its streams complete,
+   * its handlers and {@link #keepWarm} stop, and its leases and claims are let go. Calls that wait
+   * for a load, and later calls, fail with {@link IllegalStateException}; writes under way finish.
+   * The name can be built again. Returns at once, and is safe to repeat.
+   */
+  void release();
+
+  /**
+   * Completes when this cache is released or its {@link Rekindle} is closed, on the thread that
+   * does so. Subscribing starts nothing.
+   */
+  Mono<Void> onRelease();
 }

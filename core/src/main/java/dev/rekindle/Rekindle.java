@@ -75,9 +75,9 @@ public final class Rekindle implements AutoCloseable {
   }
 
   /**
-   * Emits the first cache built under each name: those so far at once, on the subscriber's thread,
-   * and later ones on the thread that builds them. Completes on close. Cancelling stops the
-   * reports.
+   * Emits the oldest unreleased cache of each name: those so far at once, on the subscriber's
+   * thread, and later ones on the thread that builds them or releases the one before. Completes on
+   * close. Cancelling stops the reports.
    */
   public Flux<ReactiveCache<?, ?>> caches() {
     return caches.built();
@@ -85,7 +85,7 @@ public final class Rekindle implements AutoCloseable {
 
   /**
    * Sends a command to every primary when subscribed to, waiting for the first connection if need
-   * be. Completes on the I/O thread, or fails with the reason. Cancelling drops the result.
+   * be. Completes on a user thread, or fails with the reason. Cancelling drops the result.
    */
   public Mono<Void> ping() {
     return caches.ping();
@@ -216,8 +216,8 @@ public final class Rekindle implements AutoCloseable {
 
     /**
      * Sets how many operations, counted per key, may be unfinished before further ones fail with
-     * {@link OverloadedException}: 1,000,000 by default. A written value counts once more for every
-     * 512 bytes.
+     * {@link OverloadedException}: by default one for every 10 KiB of the heap, and at most
+     * 1,000,000. An operation counts once more for every 2 KiB that it holds.
      */
     public Builder maxPendingOperations(int operations) {
       Checks.positive("maxPendingOperations", operations);

@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
@@ -51,6 +54,36 @@ class ArchitectureTest {
           .dependOnClassesThat(resideInAnyPackage(above))
           .check(CLASSES);
     }
+  }
+
+  @Test
+  void theClassesOfTheReadPathDependOnEachOtherOneWay() {
+    SliceAssignment byFile =
+        new SliceAssignment() {
+          @Override
+          public SliceIdentifier getIdentifierOf(JavaClass type) {
+            return type.getPackageName().equals(INTERNAL + "loading")
+                ? SliceIdentifier.of(type.getName().replaceFirst("\\$.*", ""))
+                : SliceIdentifier.ignore();
+          }
+
+          @Override
+          public String getDescription() {
+            return "the files of loading";
+          }
+        };
+    slices().assignedFrom(byFile).should().beFreeOfCycles().check(CLASSES);
+  }
+
+  @Test
+  void onlyTheClockTellsTheTime() {
+    noClasses()
+        .that()
+        .haveNameNotMatching(
+            ".*\\.(engine\\.Clock.*|support\\.Throttle)") // That only spaces out log lines.
+        .should()
+        .callMethod(System.class, "nanoTime")
+        .check(CLASSES);
   }
 
   @Test

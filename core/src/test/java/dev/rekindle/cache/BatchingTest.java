@@ -15,18 +15,18 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** Counts commands, so its tests do not overlap. */
 class BatchingTest extends OnOneServer {
 
   /** Subscribes to all operations in one turn of the I/O thread, so that they wait together. */
-  private <T> List<T> together(SharedCache cache, Flux<Mono<T>> operations) {
+  private <T> List<T> together(Flux<Mono<T>> operations) {
     fleet.server().commands().configResetstat();
     return await(
-        cache
-            .here()
-            .get("a round trip")
-            .thenMany(operations.flatMap(one -> one, 10_000))
+        operations
+            .flatMap(one -> one, 10_000)
+            .subscribeOn(Schedulers.fromExecutor(fleet.ioThread()))
             .collectList());
   }
 
@@ -41,7 +41,7 @@ class BatchingTest extends OnOneServer {
             cache.here().get("k".repeat(5_000), loading("v")),
             cache.here().get("after", loading("v")));
 
-    assertThat(together(cache, operations.map(one -> one.onErrorReturn("failed"))))
+    assertThat(together(operations.map(one -> one.onErrorReturn("failed"))))
         .containsExactlyInAnyOrder("v", "v", "failed", "failed", "failed");
   }
 
@@ -59,7 +59,7 @@ class BatchingTest extends OnOneServer {
                 })
                 .subscribe(value -> {}, error -> {}));
 
-    assertThat(together(cache, Flux.just(broken, cache.here().get("k0"), cache.here().get("k1"))))
+    assertThat(together(Flux.just(broken, cache.here().get("k0"), cache.here().get("k1"))))
         .containsExactlyInAnyOrder("value of k0", "value of k1");
   }
 
@@ -70,7 +70,6 @@ class BatchingTest extends OnOneServer {
 
     List<String> results =
         together(
-            cache,
             Flux.just(
                 here.put("k", "first").then(Mono.empty()),
                 here.remove("k"),
@@ -91,7 +90,7 @@ class BatchingTest extends OnOneServer {
     Flux<Mono<Void>> fullBatch =
         Flux.fromIterable(keys(128)).map(key -> here.putIfAbsent(key, "v").then());
 
-    together(cache, fullBatch.concatWithValues(here.invalidate("k0")));
+    together(fullBatch.concatWithValues(here.invalidate("k0")));
 
     assertThat(await(cache.there().get("k0"))).isNull();
   }
@@ -103,7 +102,6 @@ class BatchingTest extends OnOneServer {
         fleet.here().cache("lasting", String.class, String.class).neverExpire().build();
 
     together(
-        cache,
         Flux.just(
             lasting.put("k", "brief", Duration.ofHours(1)), lasting.put("k", "x".repeat(10_000))));
 
@@ -114,7 +112,7 @@ class BatchingTest extends OnOneServer {
   void aHotKeysWritesAreStillBatchedAndInOrder() {
     SharedCache cache = fleet.cache();
 
-    together(cache, Flux.range(1, 5_000).map(i -> cache.here().put("k", "v" + i)));
+    together(Flux.range(1, 5_000).map(i -> cache.here().put("k", "v" + i)));
 
     assertThat(fleet.calls("eval", "evalsha")).isBetween(1L, 100L);
     assertThat(await(cache.there().get("k"))).isEqualTo("v5000");
@@ -125,14 +123,14 @@ class BatchingTest extends OnOneServer {
     SharedCache cache = fleet.cache();
     Flux<String> keys = Flux.fromIterable(keys(2_000));
 
-    together(cache, keys.map(key -> cache.here().put(key, "v")));
+    together(keys.map(key -> cache.here().put(key, "v")));
     assertThat(fleet.calls("eval", "evalsha")).as("to write").isBetween(1L, 100L);
 
-    assertThat(together(cache, keys.map(cache.here()::get))).hasSize(2_000).containsOnly("v");
+    assertThat(together(keys.map(cache.here()::get))).hasSize(2_000).containsOnly("v");
     assertThat(fleet.calls("mget", "get")).as("to read").isBetween(1L, 100L);
     assertThat(fleet.calls("eval", "evalsha")).as("scripts for hits").isZero();
 
-    assertThat(together(cache, keys.map(key -> cache.here().get("new " + key, Mono::just))))
+    assertThat(together(keys.map(key -> cache.here().get("new " + key, Mono::just))))
         .hasSize(2_000);
     assertThat(fleet.calls("eval", "evalsha")).as("to lease and commit").isBetween(2L, 200L);
   }

@@ -13,6 +13,7 @@ import dev.rekindle.Codec;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.contract.Fleet;
 import dev.rekindle.contract.Loaders;
+import dev.rekindle.contract.ManualLoader;
 import io.netty.channel.DefaultEventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -21,6 +22,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -31,8 +33,8 @@ import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * What the I/O thread leaves to the application's threads. It takes back what they are slow to
- * start, so on a busy machine a test may need several tries to see them at work.
+ * What is left to the application's event loops. Rekindle takes back what they are slow to start,
+ * so on a busy machine a test may need several tries to see them at work.
  */
 class OtherThreadsTest extends OnOneServer {
   private static final String LARGE = "x".repeat(200_000);
@@ -43,7 +45,7 @@ class OtherThreadsTest extends OnOneServer {
       new MultiThreadIoEventLoopGroup(1, SERVER_THREADS, NioIoHandler.newFactory());
 
   @AutoClose("shutdownGracefully")
-  private final EventLoopGroup parksWhenIdle = new DefaultEventLoop(SERVER_THREADS);
+  private final EventLoopGroup doomed = new DefaultEventLoop(SERVER_THREADS);
 
   private final Scheduler onServer = Schedulers.fromExecutor(server);
 
@@ -54,6 +56,7 @@ class OtherThreadsTest extends OnOneServer {
     }
   }
 
+  /** Also pins what is used of Netty's internal {@code ThreadExecutorMap}. */
   @Test
   void readsReturnToTheEventLoopThatAskedForThem() {
     ReactiveCache<String, String> cache = fleet.cache().here();
@@ -90,27 +93,33 @@ class OtherThreadsTest extends OnOneServer {
           return read.getNow("no answer");
         });
 
-    assertThat(await(waiting.subscribeOn(onServer))).startsWith("rekindle-io-");
+    assertThat(await(waiting.subscribeOn(onServer))).startsWith("rekindle-user-");
   }
 
   @Test
-  void aParkedThreadIsNotCountedOn() {
+  void anEventLoopThatIsShutDownMeanwhileIsNotCountedOn() {
     ReactiveCache<String, String> cache = fleet.cache().here();
+    ManualLoader<String, String> loader = new ManualLoader<>();
+    CompletableFuture<String> read =
+        threadThatEnds(cache.get("k", loader))
+            .subscribeOn(Schedulers.fromExecutor(doomed))
+            .toFuture();
+    loader.call(1);
+    doomed.shutdownGracefully(0, 1, TimeUnit.SECONDS).syncUninterruptibly();
 
-    Mono<String> read =
-        threadThatEnds(cache.get("k")).subscribeOn(Schedulers.fromExecutor(parksWhenIdle));
+    loader.call(1).complete("v");
 
-    eventually(() -> assertThat(await(read)).startsWith("rekindle-io-"));
+    assertThat(await(read)).startsWith("rekindle-user-");
   }
 
   @Test
-  void aLargeValueIsDecodedAndConfirmedBesideTheIoThread() {
+  void aLargeValueIsNotDecodedOnTheEventLoopThatAskedForIt() {
     ReactiveCache<String, String> cache = tellingWhoDecodes(() -> {}).build();
+    await(cache.put("large", LARGE).then(cache.put("small", "small")));
 
+    assertThat(await(cache.get("large").subscribeOn(onServer))).startsWith("rekindle-user-");
     eventually(
-        () -> assertThat(await(threadThatEnds(cache.put("k", LARGE)))).startsWith("parallel-"));
-    eventually(() -> assertThat(await(cache.get("k"))).startsWith("parallel-"));
-    assertThat(await(cache.put("k", "small").then(cache.get("k")))).startsWith("rekindle-io-");
+        () -> assertThat(await(cache.get("small").subscribeOn(onServer))).startsWith("server"));
   }
 
   @Test
@@ -136,8 +145,7 @@ class OtherThreadsTest extends OnOneServer {
         tellingWhoDecodes(
                 () -> {
                   decoding.set(true);
-                  spinUntil(() ->
-                      replaced.get() || Thread.currentThread().getName().startsWith("rekindle"));
+                  spinUntil(replaced::get);
                 })
             .nearCache(10)
             .build();

@@ -7,11 +7,10 @@ import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.eventually;
 import static dev.rekindle.contract.Waits.spinUntil;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.CacheBuilder;
-import dev.rekindle.Codec;
-import dev.rekindle.KeyCodec;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
 import dev.rekindle.contract.Fleet;
@@ -20,6 +19,13 @@ import dev.rekindle.contract.SharedCache;
 import dev.rekindle.testing.RedisServer;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
@@ -242,42 +248,45 @@ class TagsTest extends OnOneServer {
 
   @Behaviour
   void anIndexEvictedBetweenPagesLetsNoEntrySurvive() {
-    AtomicBoolean firstPageErased = new AtomicBoolean();
+    AtomicBoolean erasing = new AtomicBoolean();
     AtomicBoolean evicted = new AtomicBoolean();
-    // The near cache decodes each key that is erased, which is where the invalidation is held up.
     AtomicBoolean armed = new AtomicBoolean();
-    KeyCodec<String> pausing =
-        new KeyCodec<>() {
+    NettyCustomizer pausingAtTheFirstErasure =
+        new NettyCustomizer() {
           @Override
-          public String encode(String key) {
-            return key;
-          }
-
-          @Override
-          public String decode(String text) {
-            if (armed.get()) {
-              firstPageErased.set(true);
-              spinUntil(evicted::get);
-            }
-            return text;
+          public void afterChannelInitialized(Channel channel) {
+            channel
+                .pipeline()
+                .addFirst(
+                    new ChannelOutboundHandlerAdapter() {
+                      @Override
+                      public void write(
+                          ChannelHandlerContext context, Object bytes, ChannelPromise done) {
+                        if (armed.get()
+                            && ((ByteBuf) bytes).toString(US_ASCII).contains("\r\nUNLINK\r\n")) {
+                          erasing.set(true);
+                          spinUntil(evicted::get);
+                        }
+                        var _ = context.write(bytes, done);
+                      }
+                    });
           }
         };
+    ClientResources resources =
+        ClientResources.builder().nettyCustomizer(pausingAtTheFirstErasure).build();
     try (Fleet own =
-        Fleet.onOwnServer("--maxmemory-policy", "volatile-ttl", "--maxmemory-samples", "64")) {
+            Fleet.onOwnServer("--maxmemory-policy", "volatile-ttl", "--maxmemory-samples", "64");
+        Rekindle pausing =
+            Fleet.connect(Fleet.patient(own.server().uri()).clientResources(resources))) {
       ReactiveCache<String, String> cache =
-          own.here()
-              .cache("c", pausing, Codec.of(String.class))
-              .ttl(TTL)
-              .nearCache(10)
-              .tags((key, value) -> List.of("all"))
-              .build();
+          Fleet.strings(pausing, "c").ttl(TTL).tags((key, value) -> List.of("all")).build();
       await(
           cache
               .putAll(valuesOf(keys(3_000)))
               .then(cache.invalidateTag("marks the index as complete")));
       armed.set(true);
       CompletableFuture<Void> invalidation = cache.invalidateTag("all").toFuture();
-      eventually(() -> assertThat(firstPageErased).isTrue());
+      eventually(() -> assertThat(erasing).isTrue());
 
       // Redis samples what to evict, so it gets no other choice.
       own.server()
@@ -290,6 +299,8 @@ class TagsTest extends OnOneServer {
 
       await(invalidation);
       assertThat(own.server().commands().keys("c:*")).isEmpty();
+    } finally {
+      var _ = resources.shutdown();
     }
   }
 

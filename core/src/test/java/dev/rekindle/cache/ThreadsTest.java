@@ -44,17 +44,17 @@ class ThreadsTest extends OnOneServer {
   }
 
   @Behaviour
-  void byDefaultLoadersAndResultsRunOnTheIoThread() {
+  void byDefaultLoadersAndResultsRunOnUserThreads() {
     ReactiveCache<String, String> cache = fleet.cache().here();
 
-    assertThat(await(cache.get("loader", key -> threadName()))).startsWith("rekindle-io-");
+    assertThat(await(cache.get("loader", key -> threadName()))).startsWith("rekindle-user-");
     for (Mono<?> operation : operations(cache)) {
-      assertThat(emittingThread(operation)).startsWith("rekindle-io-");
+      assertThat(emittingThread(operation)).startsWith("rekindle-user-");
     }
   }
 
   @Behaviour
-  void aLoaderThatBlocksTheIoThreadIsStopped() {
+  void aLoaderThatCallsBlockIsStopped() {
     ReactiveCache<String, String> cache = fleet.cache().here();
 
     assertThat(failureOf(cache.get("k", key -> Mono.just(await(cache.get("other"))))))

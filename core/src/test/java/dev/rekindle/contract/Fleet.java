@@ -4,12 +4,14 @@ import static dev.rekindle.contract.Waits.PATIENCE;
 import static dev.rekindle.contract.Waits.await;
 
 import dev.rekindle.CacheBuilder;
+import dev.rekindle.IoThreadAccess;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisDeployment;
 import dev.rekindle.testing.RedisServer;
 import java.time.Duration;
 import java.util.UUID;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
@@ -24,13 +26,14 @@ public final class Fleet implements AutoCloseable {
 
   private final RedisDeployment redis;
   private final boolean ownsRedis;
+  private final IoThreadAccess ioThread = new IoThreadAccess();
   private final Rekindle here;
   private final Rekindle there;
 
   private Fleet(RedisDeployment redis, boolean ownsRedis) {
     this.redis = redis;
     this.ownsRedis = ownsRedis;
-    this.here = connect(patient(redis.uri()));
+    this.here = connect(ioThread.into(patient(redis.uri())));
     this.there = connect(patient(redis.uri()));
   }
 
@@ -65,6 +68,11 @@ public final class Fleet implements AutoCloseable {
 
   public Rekindle here() {
     return here;
+  }
+
+  /** Returns the first instance's I/O thread. */
+  public Executor ioThread() {
+    return ioThread;
   }
 
   public Rekindle there() {

@@ -4,12 +4,16 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.ExpiringCache;
-import java.lang.reflect.Proxy;
+import dev.rekindle.MovableClock;
+import dev.rekindle.Rekindle;
+import dev.rekindle.contract.Fleet;
+import dev.rekindle.internal.engine.Clock;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import reactor.core.Disposable;
 import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 
@@ -19,12 +23,9 @@ class StalledConsumerTest extends ExpiryFixture {
 
   @Test
   void aConsumerThatStallsForThousandsOfTicksResumes() {
-    Schedulers.addExecutorServiceDecorator(
-        name,
-        (scheduler, executor) ->
-            scheduler.toString().contains("rekindle") ? tickingFast(executor) : executor);
-    closeLater(() -> Schedulers.removeExecutorServiceDecorator(name));
-    ExpiringCache<String, String> cache = expiring().build();
+    Rekindle.Builder instance =
+        MovableClock.give(new TickingFast(), Fleet.patient(stored.redis().uri()));
+    ExpiringCache<String, String> cache = expiringOn(closeLater(instance.connect())).build();
     putDue(cache, keys(10));
 
     StepVerifier.create(cache.expirations(), 1)
@@ -65,22 +66,20 @@ class StalledConsumerTest extends ExpiryFixture {
     eventually(() -> assertThat(seen).hasValue(10_000));
   }
 
-  /** Runs periodic tasks every 100 microseconds, whatever they ask for, and counts the runs. */
-  private ScheduledExecutorService tickingFast(ScheduledExecutorService executor) {
-    return (ScheduledExecutorService)
-        Proxy.newProxyInstance(
-            getClass().getClassLoader(),
-            new Class<?>[] {ScheduledExecutorService.class},
-            (proxy, method, arguments) -> {
-              if (!method.getName().equals("scheduleAtFixedRate")) {
-                return method.invoke(executor, arguments);
-              }
-              Runnable tick =
-                  () -> {
-                    ticks.incrementAndGet();
-                    ((Runnable) arguments[0]).run();
-                  };
-              return executor.scheduleAtFixedRate(tick, 0, 100, MICROSECONDS);
-            });
+  /** Makes the sweep's 25 ms between ticks last 100 microseconds, and counts the ticks. */
+  private final class TickingFast implements Clock {
+    @Override
+    public long nanos() {
+      return SYSTEM.nanos();
+    }
+
+    @Override
+    public Disposable schedule(ScheduledExecutorService thread, long nanos, Runnable task) {
+      if (nanos != Duration.ofMillis(25).toNanos()) {
+        return SYSTEM.schedule(thread, nanos, task);
+      }
+      ticks.incrementAndGet();
+      return SYSTEM.schedule(thread, MICROSECONDS.toNanos(100), task);
+    }
   }
 }

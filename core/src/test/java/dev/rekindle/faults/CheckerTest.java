@@ -39,6 +39,24 @@ class CheckerTest {
   }
 
   @Test
+  void onlyTwoFailuresThatItsCallerWaitedForExcuseALoadBesideAnother() {
+    add(LOAD, A, 20, 30, Outcome.DECLINED, NONE, 19 * MS);
+    load(A, 31, 60);
+    add(LOAD, B, 32, 50, Outcome.OK, ops.size(), 5 * MS);
+    assertBroken(Promise.ONE_LOAD);
+
+    ops.clear();
+    add(LOAD, A, 10, 18, Outcome.DECLINED, NONE, 9 * MS);
+    add(LOAD, A, 20, 30, Outcome.DECLINED, NONE, 19 * MS);
+    load(A, 31, 60);
+    add(LOAD, B, 32, 50, Outcome.OK, ops.size(), 5 * MS);
+    assertKept();
+
+    load(B, 40, 55);
+    assertBroken(Promise.ONE_LOAD);
+  }
+
+  @Test
   void onlyTheLoadingWorkersTroubleExcusesASecondLoad() {
     load(A, 10, 20);
     load(B, 100, 110);

@@ -48,9 +48,9 @@ class MutantsTest {
     Path source =
         mutate(
             "java",
-            "dev/rekindle/internal/loading/Callers.java",
-            "if (call.since < vouchedAt) {",
-            "if (true) {");
+            "dev/rekindle/internal/loading/Caller.java",
+            "return subscribedAt < validForCallersBefore;",
+            "return true;");
     String classPath = System.getProperty("java.class.path");
     assertThat(
             ToolProvider.getSystemJavaCompiler()

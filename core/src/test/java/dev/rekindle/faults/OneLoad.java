@@ -2,6 +2,7 @@ package dev.rekindle.faults;
 
 import dev.rekindle.faults.Op.Kind;
 import dev.rekindle.faults.Op.Outcome;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Every load of a key needs a reason why the one before it did not do. */
@@ -19,15 +20,33 @@ record OneLoad(Timeline timeline, Verdict verdict) {
       }
     }
     Op previous = null;
+    List<Op> failed = new ArrayList<>();
     for (Op load : key) {
       if (load.kind() == Kind.LOAD) {
         verdict.count("loads");
-        if (previous != null) {
-          check(previous, load, interference);
+        if (!followsTwoFailures(load, failed)) {
+          if (previous != null) {
+            check(previous, load, interference);
+          }
+          previous = load;
         }
-        previous = load;
+        if (load.outcome() == Outcome.DECLINED) {
+          failed.add(load);
+        }
       }
     }
+  }
+
+  /** Returns whether its caller waited for two loads that failed, and so waits for no third. */
+  private static boolean followsTwoFailures(Op load, List<Op> failed) {
+    long subscribed = load.detail();
+    // A loader ends before its lease is released, so the first can have ended a little earlier.
+    List<Op> waitedFor =
+        failed.reversed().stream()
+            .takeWhile(op -> op.end() > subscribed - Subject.LEASE.toNanos())
+            .filter(op -> op.end() <= load.start())
+            .toList();
+    return waitedFor.size() >= 2 && waitedFor.getFirst().end() > subscribed;
   }
 
   private void check(Op first, Op second, Periods interference) {

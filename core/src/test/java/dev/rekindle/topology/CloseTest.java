@@ -98,7 +98,7 @@ class CloseTest {
   }
 
   @Test
-  void closingOnTheIoThreadDoesNotBlockIt() {
+  void closingOnANonBlockingThreadDoesNotBlockIt() {
     ReactiveCache<String, String> cache = strings(rekindle, "c").build();
 
     result(cache.put("a", "b").doOnSuccess(done -> rekindle.close()));

@@ -8,6 +8,7 @@ import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.rekindle.IoThreadAccess;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.Rekindle;
@@ -17,6 +18,7 @@ import dev.rekindle.testing.RedisServer;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.DefaultClientResources;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
@@ -132,13 +134,17 @@ class ConnectingTest {
   @Test
   void sharedResourcesCarrySeveralClientsAndOutliveThem() {
     ClientResources resources = DefaultClientResources.create();
-    try (Rekindle staying = patient().uri(redis.uri()).clientResources(resources).connect()) {
+    IoThreadAccess ioThread = new IoThreadAccess();
+    try (Rekindle staying =
+        ioThread.into(patient()).uri(redis.uri()).clientResources(resources).connect()) {
       ReactiveCache<String, String> cache = strings(staying, "c").build();
       try (Rekindle leaving = patient().uri(redis.uri()).clientResources(resources).connect()) {
         Tour.take(leaving);
       }
 
-      String thread = result(cache.get("a", key -> Mono.just(Thread.currentThread().getName())));
+      result(cache.get("a", Mono::just));
+      String thread =
+          CompletableFuture.supplyAsync(() -> Thread.currentThread().getName(), ioThread).join();
 
       assertThat(thread).startsWith("lettuce-");
       assertThat(redis.commands().exists("c:a")).isOne();

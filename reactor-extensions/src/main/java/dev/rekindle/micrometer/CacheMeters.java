@@ -9,7 +9,10 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
+import io.micrometer.core.instrument.Meter;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -24,6 +27,7 @@ final class CacheMeters {
   private final ReactiveCache<?, ?> cache;
   private final MeterRegistry registry;
   private final Tags tags;
+  private final List<Meter> meters = new ArrayList<>();
   private volatile Optional<ExpiryStats> sample = Optional.empty();
 
   CacheMeters(ReactiveCache<?, ?> cache, MeterRegistry registry) {
@@ -33,8 +37,15 @@ final class CacheMeters {
     this.tags = Tags.of("cache", cache.name(), "name", cache.name(), "cache.manager", "rekindle");
   }
 
-  /** Registers the meters, and returns the sampling that keeps them current while subscribed to. */
-  Mono<Void> register() {
+  /** Registers the meters, keeps them current, and removes them when the cache is released. */
+  Mono<Void> untilReleased() {
+    return register()
+        .then(Mono.<Void>never())
+        .takeUntilOther(cache.onRelease())
+        .doOnTerminate(() -> meters.forEach(registry::remove));
+  }
+
+  private Mono<Void> register() {
     count("cache.gets", "Reads", CacheStats::hits, "result", "hit");
     count("cache.gets", "Reads", CacheStats::misses, "result", "miss");
     count("cache.puts", "Values put", CacheStats::puts);
@@ -80,20 +91,23 @@ final class CacheMeters {
   }
 
   private void count(String name, String text, ToDoubleFunction<CacheStats> figure, String... tag) {
-    FunctionCounter.builder(name, cache, counted -> figure.applyAsDouble(counted.stats()))
-        .description(text)
-        .tags(tags.and(tag))
-        .register(registry);
+    meters.add(
+        FunctionCounter.builder(name, cache, counted -> figure.applyAsDouble(counted.stats()))
+            .description(text)
+            .tags(tags.and(tag))
+            .register(registry));
   }
 
   private void gauge(String name, String text, ToDoubleFunction<ExpiryStats> figure) {
-    Gauge.builder(name, sampled(figure)).description(text).tags(tags).register(registry);
+    meters.add(
+        Gauge.builder(name, sampled(figure)).description(text).tags(tags).register(registry));
   }
 
   private void time(String name, String text, Supplier<Number> millis) {
-    TimeGauge.builder(name, millis, TimeUnit.MILLISECONDS)
-        .description(text)
-        .tags(tags)
-        .register(registry);
+    meters.add(
+        TimeGauge.builder(name, millis, TimeUnit.MILLISECONDS)
+            .description(text)
+            .tags(tags)
+            .register(registry));
   }
 }

@@ -10,7 +10,8 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 /**
  * Meters for every cache of a {@link Rekindle}, also those built later. Meters read the counters
  * that are always kept, so they add nothing to a read, and reading them never waits for Redis. Each
- * {@code ExpiringCache} is asked for its backlog every 5 s until Rekindle is closed.
+ * {@code ExpiringCache} is asked for its backlog every 5 s until it is released, which also removes
+ * a cache's meters.
  */
 public final class RekindleMetrics implements MeterBinder {
   private final Rekindle rekindle;
@@ -27,12 +28,7 @@ public final class RekindleMetrics implements MeterBinder {
         .register(registry);
     rekindle
         .caches()
-        .flatMap(
-            cache ->
-                new CacheMeters(cache, registry)
-                    .register()
-                    .takeUntilOther(rekindle.caches().then()),
-            Integer.MAX_VALUE)
+        .flatMap(cache -> new CacheMeters(cache, registry).untilReleased(), Integer.MAX_VALUE)
         .subscribe();
   }
 }

@@ -1,28 +1,30 @@
 package dev.rekindle.internal.cache;
 
+import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.expiry.Sweeps;
-import dev.rekindle.internal.loading.Lookups;
+import dev.rekindle.internal.loading.GetPipeline;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.writing.WritePipeline;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 
 /**
  * The layers of one cache.
  *
- * @param scheduler where results are emitted, or null for the I/O thread
- * @param closing completes when Rekindle begins to close
+ * @param scheduler where the user wants results emitted, if anywhere
  */
 record Parts<K, V>(
     String name,
     @Nullable Scheduler scheduler,
-    Mono<Void> closing,
+    ThreadHandoff handoff,
+    CacheLifetime lifetime,
+    Consumer<RedisCache<?, ?>> release,
     Counters counters,
     Encoding<K, V> encoding,
     ScriptEnvelope envelope,
-    Lookups<K, V> lookups,
+    GetPipeline<K, V> gets,
     WritePipeline writes,
     Sweeps sweeps) {}

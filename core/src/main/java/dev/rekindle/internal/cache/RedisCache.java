@@ -1,21 +1,26 @@
 package dev.rekindle.internal.cache;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.CacheStats;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.ReindexProgress;
-import dev.rekindle.internal.loading.Lookups;
+import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.loading.GetPipeline;
+import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Entry;
+import dev.rekindle.internal.storage.Reading;
 import dev.rekindle.internal.storage.Reindexer;
 import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.writing.WritePipeline;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
@@ -32,9 +37,11 @@ import reactor.core.scheduler.Scheduler;
  * scheduler.
  */
 class RedisCache<K, V> implements ReactiveCache<K, V> {
+  final CacheLifetime lifetime;
   private final Parts<K, V> parts;
+  private final Scheduler userThread;
   private final Encoding<K, V> encoding;
-  private final Lookups<K, V> lookups;
+  private final GetPipeline<K, V> gets;
   private final WritePipeline writes;
   private final Reindexer reindexer;
   private final @Nullable Scheduler scheduler;
@@ -42,18 +49,25 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
   RedisCache(Parts<K, V> parts) {
     this.parts = parts;
     this.encoding = parts.encoding();
-    this.lookups = parts.lookups();
+    this.gets = parts.gets();
+    this.lifetime = parts.lifetime();
+    this.userThread = parts.handoff().scheduler();
     this.writes = parts.writes();
     this.reindexer = new Reindexer(parts.envelope());
     this.scheduler = parts.scheduler();
   }
 
-  final <T> Mono<T> emitted(Mono<T> result) {
+  /** Moves a result from a user thread to the cache's scheduler, if it has one. */
+  private <T> Mono<T> emitted(Mono<T> result) {
     return scheduler == null ? result : result.publishOn(scheduler);
   }
 
-  final <T> Flux<T> emitted(Flux<T> results) {
-    return scheduler == null ? results : results.publishOn(scheduler, 1);
+  final <T> Mono<T> offTheLoop(Mono<T> result) {
+    return emitted(result.publishOn(userThread));
+  }
+
+  final <T> Flux<T> offTheLoop(Flux<T> results) {
+    return results.publishOn(requireNonNullElse(scheduler, userThread), 1);
   }
 
   @Override
@@ -63,18 +77,18 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
 
   @Override
   public Mono<V> get(K key) {
-    return emitted(lookups.get(requireNonNull(key, "key"), null));
+    return emitted(gets.get(requireNonNull(key, "key"), null, null));
   }
 
   @Override
   public Mono<V> get(K key, Function<? super K, ? extends Mono<? extends V>> loader) {
-    return emitted(lookups.get(requireNonNull(key, "key"), requireNonNull(loader, "loader")));
+    return emitted(gets.get(requireNonNull(key, "key"), requireNonNull(loader, "loader"), null));
   }
 
   @Override
   public Mono<Map<K, V>> getAll(
       Collection<? extends K> keys, Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader) {
-    return emitted(lookups.getAll(requireNonNull(keys, "keys"), requireNonNull(loader, "loader")));
+    return emitted(gets.getAll(requireNonNull(keys, "keys"), requireNonNull(loader, "loader")));
   }
 
   @Override
@@ -131,7 +145,19 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
 
   @Override
   public Mono<Duration> remainingTtl(K key) {
-    return emitted(lookups.remainingTtl(requireNonNull(key, "key")));
+    requireNonNull(key, "key");
+    return offTheLoop(
+        Mono.defer(() -> gets.fetch(encoding.key(key))).mapNotNull(RedisCache::timeLeft));
+  }
+
+  private static @Nullable Duration timeLeft(Reading reading) {
+    Entry entry = reading.entry();
+    if (entry == null || entry.kind() != Entry.Kind.VALUE || entry.deadline() <= reading.now()) {
+      return null;
+    }
+    return entry.lifetime() == Lifetimes.FOREVER
+        ? ChronoUnit.FOREVER.getDuration()
+        : Duration.ofMillis(entry.deadline() - reading.now());
   }
 
   @Override
@@ -182,21 +208,30 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
         !(this instanceof ExpiringCache),
         "cache \"" + name() + "\" has reliable expiry, so it cannot keep keys warm");
     Checks.positive("concurrency", concurrency);
-    return lookups.keepWarm(
-        requireNonNull(keys, "keys"),
-        requireNonNull(loader, "loader"),
-        concurrency,
-        parts.closing());
+    return gets.keepWarm(
+            requireNonNull(keys, "keys"), requireNonNull(loader, "loader"), concurrency)
+        .takeUntilOther(lifetime.ended())
+        .subscribe(null, Loop::dropped);
   }
 
   @Override
   public Flux<ReindexProgress> reindex() {
-    return emitted(reindexer.reindex());
+    return offTheLoop(reindexer.reindex());
   }
 
   @Override
   public CacheStats stats() {
     return parts.counters().snapshot();
+  }
+
+  @Override
+  public void release() {
+    parts.release().accept(this);
+  }
+
+  @Override
+  public Mono<Void> onRelease() {
+    return lifetime.ended();
   }
 
   private Mono<Void> write(Supplier<Write> preparation) {

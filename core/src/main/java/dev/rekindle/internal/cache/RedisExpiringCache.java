@@ -36,11 +36,11 @@ final class RedisExpiringCache<K, V> extends RedisCache<K, V> implements Expirin
 
   @Override
   public Flux<DeadLetter<K, V>> deadLetters() {
-    return emitted(expiries.deadLetters());
+    return offTheLoop(expiries.deadLetters());
   }
 
   @Override
   public Mono<ExpiryStats> expiryStats() {
-    return emitted(expiries.stats());
+    return offTheLoop(expiries.stats());
   }
 }

@@ -18,8 +18,8 @@ import reactor.util.concurrent.Queues;
  *
  * <p>Work happens in turns. A turn runs a reply, a timer or nothing, then the tasks in the inbox,
  * then whatever asked to be flushed: that is where batches are cut, so operations that wait at the
- * same moment leave together and a lone one waits for nothing. User code called during a turn can
- * only add to the inbox, so no state is ever re-entered.
+ * same moment leave together and a lone one waits for nothing. User code never runs here: see
+ * {@link ThreadHandoff}.
  *
  * <p>{@link #execute} is thread-safe. The rest is for the loop's thread unless it says otherwise.
  */
@@ -40,7 +40,7 @@ public final class Loop {
   public Loop(EventLoop thread, Clock clock) {
     this.clock = clock;
     this.thread = thread;
-    this.scheduler = new LoopScheduler(this);
+    this.scheduler = new ClockScheduler(this, this::execute);
   }
 
   /** Runs a task in this turn or the next. */
@@ -136,7 +136,7 @@ public final class Loop {
     }
   }
 
-  /** Runs a task that may call user code, so that a subscriber that throws harms no other. */
+  /** Runs a task so that its failure harms no other. */
   public static void run(Runnable task) {
     try {
       task.run();
@@ -147,7 +147,7 @@ public final class Loop {
 
   /** Reports an error that has no caller left to go to. */
   public static void dropped(Throwable error) {
-    LOG.error("Unexpected error on Rekindle's I/O thread", error);
+    LOG.error("Unexpected error on one of Rekindle's threads", error);
   }
 
   /** Runs a task once the inbox has been worked off. */

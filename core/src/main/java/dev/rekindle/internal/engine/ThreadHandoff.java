@@ -1,96 +1,174 @@
 package dev.rekindle.internal.engine;
 
-import java.util.ArrayDeque;
+import dev.rekindle.internal.support.Throttle;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Gives tasks to the application's threads, without depending on them. Those can be blocked or shut
- * down, so a task that has not started after a while is run here. For the loop only.
+ * Takes one cache's user code off the loop: codecs, loaders, handlers and subscribers. Thread-safe.
+ *
+ * <p>Tasks are queued, and one thread of the executor drains the queue, so all the results of a
+ * turn cost one wake-up. A watchdog looks at a queue that is being drained. If no task has ended
+ * between two looks, the queue is <em>stalled</em>: until one does, every other task gets a virtual
+ * thread. So a task that blocks holds up the rest only briefly, even if it waits for one of them.
  */
-public final class ThreadHandoff {
-  /** Decoding this much JSON takes several times as long as a change of threads. */
-  public static final int WORTHWHILE_BYTES = 128 << 10;
+public final class ThreadHandoff implements Executor {
+  private static final Logger LOG = LoggerFactory.getLogger(ThreadHandoff.class);
+  private static final long REPORT_MILLIS = 1_000;
 
-  private static final long PATIENCE_MILLIS = 50;
-  private static final long LOOK_MILLIS = 2;
+  /** An event loop has its sockets to serve in between. */
+  private static final int TASKS_PER_DRAIN = 1024;
 
+  private final String owner;
+  private final UserThreads threads;
   private final Loop loop;
-  private final ArrayDeque<Errand> sent = new ArrayDeque<>();
-  private boolean watching;
-  private boolean closed;
+  private final Executor executor;
+  private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
+  private final Runnable startDraining = this::startDraining;
+  private final Runnable drain = this::drain;
+  private final Throttle reports = new Throttle();
 
-  public ThreadHandoff(Loop loop) {
-    this.loop = loop;
+  /** Set by whoever arranges a drain, who alone may then advance {@link #progress}. */
+  private final AtomicBoolean draining = new AtomicBoolean();
+
+  private final AtomicBoolean watched = new AtomicBoolean();
+  private final AtomicLong progress = new AtomicLong();
+  private volatile @Nullable Thread drainer;
+  private volatile long stalledAt = -1;
+
+  // The watchdog's, on the loop.
+  private long progressSeen = -1;
+  private long reportAt;
+
+  /** Creates a hand-off to Rekindle's own threads. The watchdog's report names the owner. */
+  public ThreadHandoff(String owner, UserThreads threads) {
+    this(owner, threads, threads);
   }
 
-  /** Runs a task on Reactor's parallel scheduler. */
-  public void runAside(Runnable task) {
-    run(errand -> Schedulers.parallel().schedule(errand), () -> false, task);
+  private ThreadHandoff(String owner, UserThreads threads, Executor executor) {
+    this.owner = owner;
+    this.threads = threads;
+    this.loop = threads.loop;
+    this.executor = executor;
   }
 
-  /** Runs a task on an executor, or here as soon as that is known to be blocked. */
-  void run(Executor executor, BooleanSupplier blocked, Runnable task) {
-    Errand errand = new Errand(task, blocked);
-    if (blocked.getAsBoolean()) {
-      errand.run();
+  /** Returns a hand-off of the same cache to a thread of the application's. */
+  ThreadHandoff to(Executor thread) {
+    return new ThreadHandoff(owner, threads, thread);
+  }
+
+  /** Returns a scheduler that runs its tasks here, on the loop's clock, and in no fixed order. */
+  public Scheduler scheduler() {
+    return new ClockScheduler(loop, this);
+  }
+
+  /** Returns a worker whose tasks run here, in order even when one of them blocks. */
+  public Scheduler.Worker serialWorker() {
+    return Schedulers.fromExecutor(this, true).createWorker();
+  }
+
+  @Override
+  public void execute(Runnable task) {
+    if (threads.isClosed() || (stalledAt >= 0 && stalledAt == progress.get())) {
+      threads.spawn(task);
       return;
     }
+    queue.add(task);
+    drainSoon();
+  }
+
+  private void drainSoon() {
+    if (!draining.get() && draining.compareAndSet(false, true)) {
+      progress.incrementAndGet();
+      if (loop.isCurrent()) {
+        loop.flushLater(startDraining);
+      } else {
+        startDraining();
+      }
+    } else if (threads.isClosed()) {
+      spread();
+    }
+  }
+
+  private void startDraining() {
+    if (!watched.get() && watched.compareAndSet(false, true)) {
+      threads.watch(this::look);
+    }
     try {
-      executor.execute(errand);
-      sent.add(errand);
-      watch();
-    } catch (RejectedExecutionException stopped) {
-      errand.run();
+      executor.execute(drain);
+    } catch (RejectedExecutionException _) {
+      threads.spawn(drain);
     }
   }
 
-  private void watch() {
-    while (!sent.isEmpty() && (closed || sent.element().isNotWorthWaitingFor())) {
-      sent.remove().run();
+  private void drain() {
+    drainer = Thread.currentThread();
+    long count = progress.incrementAndGet();
+    Runnable task;
+    for (int left = TASKS_PER_DRAIN; left > 0 && (task = queue.poll()) != null; left--) {
+      Loop.run(task);
+      progress.lazySet(++count);
     }
-    if (!sent.isEmpty() && !watching) {
-      watching = true;
-      loop.after(
-          LOOK_MILLIS,
-          () -> {
-            watching = false;
-            watch();
-          });
+    drainer = null;
+    stalledAt = -1;
+    draining.set(false);
+    if (!queue.isEmpty()) {
+      drainSoon();
     }
   }
 
-  /** Waits for no other thread from now on, as there will be no timers. */
-  public void close() {
-    closed = true;
-    watch();
-  }
-
-  /** Runs its task once, on whichever thread comes first. */
-  private final class Errand implements Runnable {
-    private final AtomicReference<@Nullable Runnable> task;
-    private final BooleanSupplier blocked;
-    private final long dueBy = loop.millis() + PATIENCE_MILLIS;
-
-    Errand(Runnable task, BooleanSupplier blocked) {
-      this.task = new AtomicReference<>(task);
-      this.blocked = blocked;
+  /** Returns whether to look again. */
+  private boolean look() {
+    if (threads.isClosed()) {
+      spread();
+      return false;
     }
-
-    boolean isNotWorthWaitingFor() {
-      return task.get() == null || loop.millis() >= dueBy || blocked.getAsBoolean();
+    if (!draining.get()) {
+      watched.set(false);
+      return draining.get() && watched.compareAndSet(false, true);
     }
-
-    @Override
-    public void run() {
-      Runnable taken = task.getAndSet(null);
-      if (taken != null) {
-        Loop.run(taken);
+    long seen = progress.get();
+    Thread stuck = drainer;
+    if (seen != progressSeen) {
+      progressSeen = seen;
+      reportAt = loop.millis() + REPORT_MILLIS;
+    } else if (stuck != null || !executor.equals(threads)) {
+      // A thread of Rekindle's own that has not begun is only waiting for a processor.
+      stalledAt = seen;
+      spread();
+      if (stuck != null && loop.millis() >= reportAt) {
+        reportAt = Long.MAX_VALUE;
+        threads.spawn(() -> report(stuck));
       }
     }
+    return true;
+  }
+
+  private void spread() {
+    for (Runnable task; (task = queue.poll()) != null; ) {
+      threads.spawn(task);
+    }
+  }
+
+  private void report(Thread stuck) {
+    Exception where = new IllegalStateException("the stack of " + stuck.getName());
+    where.setStackTrace(stuck.getStackTrace());
+    reports.occurred(_ ->
+        LOG.warn(
+            "A loader, codec, handler or subscriber of {} has held the non-blocking thread"
+                + " {} for over {} ms. Move blocking work to a scheduler, for example with emitOn",
+            owner,
+            stuck.getName(),
+            REPORT_MILLIS,
+            where));
   }
 }

@@ -1,11 +1,14 @@
 package dev.rekindle.internal.expiry;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.DeadLetter;
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiryStats;
 import dev.rekindle.HandlerOptions;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.DueSet;
@@ -39,6 +42,8 @@ public final class Expiries<K, V> {
   final HeldEvents held;
   final long visibilityMillis;
   final @Nullable Scheduler scheduler;
+  final Scheduler userThread;
+  private final ThreadHandoff handoff;
   private final Sweeps sweeps;
   private final Events events;
   private final Encoding<K, V> encoding;
@@ -50,7 +55,10 @@ public final class Expiries<K, V> {
       ScriptEnvelope envelope,
       CacheSpec<K, V> spec,
       Encoding<K, V> encoding,
-      Counters counters) {
+      Counters counters,
+      ThreadHandoff handoff) {
+    this.handoff = handoff;
+    this.userThread = handoff.scheduler();
     this.cacheName = spec.name;
     this.visibilityMillis = spec.visibilityMillis;
     this.scheduler = spec.scheduler;
@@ -100,7 +108,7 @@ public final class Expiries<K, V> {
   }
 
   private <T> Mono<T> emitted(Mono<T> result) {
-    return scheduler == null ? result : result.publishOn(scheduler);
+    return result.publishOn(requireNonNullElse(scheduler, userThread));
   }
 
   /** One subscription to the stream. */
@@ -109,11 +117,11 @@ public final class Expiries<K, V> {
     private final Sweep sweep = sweeps.create(visibilityMillis, this);
 
     /** Unlike {@code publishOn}, it prefetches nothing, so nothing is claimed ahead of demand. */
-    private final Scheduler.@Nullable Worker worker;
+    private final Scheduler.Worker worker;
 
     Stream(FluxSink<Delivered> sink, @Nullable Scheduler emitOn) {
       this.sink = sink;
-      this.worker = emitOn == null ? null : emitOn.createWorker();
+      this.worker = emitOn == null ? handoff.serialWorker() : emitOn.createWorker();
     }
 
     void start() {
@@ -131,64 +139,55 @@ public final class Expiries<K, V> {
       if (!sweep.isStopped()) {
         sweep.stop();
         emit(signal);
-        if (worker != null) {
-          emit(worker::dispose);
-        }
+        emit(worker::dispose);
       }
     }
 
     private void emit(Runnable signal) {
-      if (worker == null) {
-        Loop.run(signal);
-        return;
-      }
+
       try {
         worker.schedule(signal);
       } catch (RejectedExecutionException e) {
         sweep.stop();
-        sink.error(e);
+        handoff.execute(() -> sink.error(e));
       }
     }
 
     @Override
     public int accept(DueSet.Claimed claimed) {
       held.hold(claimed.events());
-      int delivered = 0;
-      for (Event event : claimed.events()) {
-        Event.Receipt receipt = event.receipt();
-        if (sweep.isStopped()) {
-          held.handBack(receipt);
-          continue;
-        }
-        K key = encoding.decode(receipt.key());
-        V value = encoding.decode(event.entry());
-        if (key == null || value == null) {
-          // If parking fails, the event returns after the visibility timeout and is tried again.
-          park(receipt, "undecodable").onErrorComplete().subscribe();
-          continue;
-        }
-        if (receipt.attempt() == 1) {
-          counters.sweepLagMillis.lazySet(claimed.now() - event.entry().deadline());
-        }
-        delivered++;
-        Delivered delivery = new Delivered(key, value, event.entry().deadline(), receipt);
-        emit(() -> deliver(delivery));
-      }
-      if (worker != null) {
-        int count = delivered;
+      int count = claimed.events().size();
+      if (sweep.isStopped()) {
+        claimed.events().forEach(event -> held.handBack(event.receipt()));
+      } else if (count > 0) {
         sweep.queued(count);
-        emit(() -> loop.execute(() -> sweep.queued(-count)));
+        emit(() -> {
+          claimed.events().forEach(event -> Loop.run(() -> deliver(event, claimed.now())));
+          loop.execute(() -> sweep.queued(-count));
+        });
       }
-      return delivered;
+      return count;
     }
 
-    private void deliver(Delivered delivery) {
+    private void deliver(Event event, long claimedAt) {
+      Event.Receipt receipt = event.receipt();
       if (sink.isCancelled()) {
-        loop.execute(() -> held.handBack(delivery.receipt));
-      } else {
-        counters.expirations.increment();
-        sink.next(delivery);
+        loop.execute(() -> held.handBack(receipt));
+        return;
       }
+      K key = encoding.decode(receipt.key());
+      V value = encoding.decode(event.entry());
+      if (key == null || value == null) {
+        // If parking fails, the event returns after the visibility timeout and is tried again.
+        park(receipt, "undecodable").onErrorComplete().subscribe();
+        loop.execute(() -> sweep.request(1));
+        return;
+      }
+      if (receipt.attempt() == 1) {
+        counters.sweepLagMillis.lazySet(claimedAt - event.entry().deadline());
+      }
+      counters.expirations.increment();
+      sink.next(new Delivered(key, value, event.entry().deadline(), receipt));
     }
 
     @Override

@@ -7,7 +7,7 @@ import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.storage.Event;
 import dev.rekindle.internal.support.Invocation;
-import dev.rekindle.internal.support.Redacted;
+
 import dev.rekindle.internal.support.Throttle;
 import java.time.Duration;
 import java.util.Objects;
@@ -23,7 +23,6 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
-import reactor.core.scheduler.Schedulers;
 import reactor.util.retry.Retry;
 
 /**
@@ -121,12 +120,12 @@ final class Worker<K, V> {
       Runnable call =
           () -> {
             if (!isDisposed()) {
-              start(work.timeout(options.timeout(), loop.scheduler()));
+              start(work.timeout(options.timeout(), expiries.userThread));
             }
           };
       try {
         // Each handler is a task of its own, so one that blocks holds up no other.
-        Objects.requireNonNullElse(expiries.scheduler, Schedulers.immediate()).schedule(call);
+        Objects.requireNonNullElse(expiries.scheduler, expiries.userThread).schedule(call);
       } catch (RejectedExecutionException e) {
         onFailure(e);
       }
@@ -176,7 +175,7 @@ final class Worker<K, V> {
             expiries.cacheName,
             times,
             receipt.attempt(),
-            new Redacted(error)));
+            error));
     return last
         ? expiries.park(receipt, error.getClass().getName())
         : held.retryAfter(receipt, backoff.after(receipt.attempt()));

@@ -2,173 +2,170 @@ package dev.rekindle.internal.loading;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rekindle.internal.near.NearCache;
+import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.storage.Key;
+import dev.rekindle.internal.support.CallObserver;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.function.Function;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
-import reactor.util.context.ContextView;
 
 /**
- * One {@code getAll}. Each key is an ordinary call, whose load is a place in a {@link BulkLoad}.
- * That starts once no key is still waiting for Redis. It never waits for another load, so
- * overlapping sets cannot deadlock. After {@link #start}, its state belongs to the loop.
+ * One {@code getAll}. Each key is an ordinary caller, whose loader is a place in a {@link
+ * BulkLoad}. That starts once every key is <em>decided</em>: answered, or waiting for a loader. It
+ * never waits for another load, so overlapping sets cannot deadlock.
  */
 final class BulkGet<K, V> {
   private static final long LINGER_MILLIS = 3;
 
-  private final Lookups<K, V> lookups;
-  private final Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader;
-  private final Emitter<Map<K, V>> emitter;
+  private final Loop loop;
+  private final Supplier<BulkLoad<K, V>> newLoad;
+  private final Object loader;
+  private final Caller.Origin origin;
+  private final MonoSink<Map<K, V>> sink;
   private final Map<K, @Nullable V> values;
   private final List<Part> parts;
-  private @Nullable BulkLoad<K, V> filling;
-  private int undecided;
-  private int unanswered;
-  private boolean anyEmpty;
-  private boolean failed;
+  private final AtomicInteger undecided = new AtomicInteger();
+  private final AtomicInteger unanswered = new AtomicInteger();
+  private final AtomicBoolean failed = new AtomicBoolean();
+
+  // Changed only by the loop.
+  private volatile @Nullable BulkLoad<K, V> filling;
+  private volatile boolean waitsForAnother;
 
   BulkGet(
-      Lookups<K, V> lookups,
       int keys,
-      Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader,
-      MonoSink<Map<K, V>> sink) {
-    this.lookups = lookups;
+      Object loader,
+      Caller.Origin origin,
+      MonoSink<Map<K, V>> sink,
+      Loop loop,
+      Supplier<BulkLoad<K, V>> newLoad) {
     this.loader = loader;
-    this.emitter = new Emitter<>(lookups, sink);
-    this.values = new LinkedHashMap<>(keys + keys / 3 + 1);
+    this.origin = origin;
+    this.sink = sink;
+    this.loop = loop;
+    this.newLoad = newLoad;
+    this.values = LinkedHashMap.newLinkedHashMap(keys);
     this.parts = new ArrayList<>(keys);
   }
 
-  void start(Collection<? extends K> keys) {
-    for (K key : keys) {
-      int known = values.size();
-      values.putIfAbsent(requireNonNull(key, "key"), null);
-      if (values.size() > known) {
-        NearCache.Held<V> held = lookups.nearHit(key, true);
-        if (held == null) {
-          parts.add(new Part(key));
-        } else {
-          found(key, held.value());
-        }
-      }
-    }
-    undecided = parts.size();
-    unanswered = parts.size();
-    if (parts.isEmpty()) {
-      emitter.sink.success(result());
-      return;
-    }
-    lookups.admission.enter(parts.size());
-    lookups.loop.execute(() -> parts.forEach(lookups::admit));
-    emitter.sink.onCancel(this::cancel);
+  /** Gives the key its place in the result, and returns false if it has one already. */
+  boolean addKey(K key) {
+    int known = values.size();
+    values.putIfAbsent(requireNonNull(key, "key"), null);
+    return values.size() > known;
   }
 
-  private void cancel() {
-    lookups.loop.execute(() -> parts.forEach(Call::cancel));
+  void foundNear(K key, @Nullable V value) {
+    values.put(key, value);
   }
 
-  private void found(K key, @Nullable V value) {
-    if (value == null) {
-      anyEmpty = true;
-    } else {
-      values.put(key, value);
-    }
+  /** Returns the caller for a key that must be read. All are made before the first is started. */
+  Caller<K, V> callerFor(K key, Key id) {
+    Part part = new Part(key, id);
+    parts.add(part);
+    undecided.lazySet(parts.size());
+    unanswered.lazySet(parts.size());
+    return part;
+  }
+
+  void cancel() {
+    loop.execute(() -> parts.forEach(Caller::cancel));
   }
 
   @SuppressWarnings("NullAway") // The nulls are removed.
-  private Map<K, V> result() {
-    if (anyEmpty) {
-      values.values().removeIf(Objects::isNull);
-    }
-    return Collections.unmodifiableMap(values);
+  void complete() {
+    parts.forEach(part -> values.put(part.key(), part.value));
+    values.values().removeIf(Objects::isNull);
+    sink.success(Collections.unmodifiableMap(values));
   }
 
-  private Mono<V> placeFor(K key) {
-    if (filling == null) {
-      filling =
-          new BulkLoad<>(
-              lookups.loop,
-              keys ->
-                  lookups.loads.run(keys, emitter.sink.contextView(), () -> loader.apply(keys)));
-      loadIfDecided(true);
-    }
-    return filling.add(key);
-  }
-
-  private void loadIfDecided(boolean late) {
-    if (undecided == 0 && filling != null) {
-      // Keys that one reply leased share the call. Those taken over later trickle in push by push,
-      // and would each cost a query of a database that may just have failed.
-      if (late) {
-        lookups.loop.after(LINGER_MILLIS, this::load);
-      } else {
-        lookups.loop.execute(this::load);
+  private KeyLoader.Prepared<V> placeFor(K key, WaitNode load) {
+    BulkLoad<K, V> bulk = filling;
+    if (bulk == null) {
+      bulk = newLoad.get();
+      filling = bulk;
+      // Keys that are taken over later trickle in push by push, and would each cost a query of a
+      // database that may just have failed.
+      if (undecided.get() == 0) {
+        loop.after(LINGER_MILLIS, this::load);
       }
     }
+    return bulk.add(key, load);
   }
 
   private void load() {
     BulkLoad<K, V> full = filling;
     filling = null;
-    if (full != null) {
-      full.run();
+    Runnable tell =
+        waitsForAnother && loader instanceof CallObserver observer
+            ? observer::waitsForAnother
+            : () -> {};
+    if (full == null) {
+      tell.run();
+    } else {
+      full.run(tell);
     }
   }
 
-  private final class Part extends Call<K, V> {
+  private final class Part extends Caller<K, V> {
     private boolean decided;
+    private @Nullable V value;
 
-    Part(K key) {
-      super(key, lookups.encoding.key(key), lookups.admission);
+    Part(K key, Key id) {
+      super(key, id, BulkGet.this.origin);
     }
 
     @Override
-    boolean hasLoader() {
-      return true;
+    public Object function() {
+      return loader;
     }
 
     @Override
-    Mono<V> load() {
-      return placeFor(key);
-    }
-
-    @Override
-    ContextView context() {
-      return emitter.sink.contextView();
+    public Prepared<V> prepare(WaitNode load) {
+      return placeFor(key(), load);
     }
 
     @Override
     void parked() {
       if (!decided) {
         decided = true;
-        undecided--;
-        loadIfDecided(false);
+        if (undecided.decrementAndGet() == 0 && (filling != null || waitsForAnother)) {
+          loop.execute(BulkGet.this::load);
+        }
       }
     }
 
     @Override
-    void emit(@Nullable V value) {
-      found(key, value);
-      if (--unanswered == 0) {
-        emitter.success(result());
+    void parkedBehindAnother() {
+      if (!waitsForAnother) {
+        waitsForAnother = true;
+        if (undecided.get() == 0 && filling == null) {
+          loop.execute(BulkGet.this::load);
+        }
+      }
+    }
+
+    @Override
+    void emit(@Nullable V answer, boolean knownAbsent) {
+      value = answer;
+      if (unanswered.decrementAndGet() == 0) {
+        complete();
       }
     }
 
     @Override
     void emitError(Throwable error) {
-      if (!failed) {
-        failed = true;
+      if (failed.compareAndSet(false, true)) {
         BulkGet.this.cancel();
-        emitter.error(error);
+        sink.error(error);
       }
     }
   }

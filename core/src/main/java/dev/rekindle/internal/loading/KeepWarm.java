@@ -2,24 +2,23 @@ package dev.rekindle.internal.loading;
 
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.Backoff;
+import dev.rekindle.internal.policy.Freshness;
+import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
-import dev.rekindle.internal.storage.Reader;
+import dev.rekindle.internal.storage.Reading;
 import dev.rekindle.internal.support.Checks;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Function;
-import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 import reactor.util.context.Context;
 
-/**
- * Refreshes named keys before they expire. Each key has its own cycle: read, refresh if due, sleep.
- */
+/** Refreshes named keys before they expire. Each has its own cycle: read, refresh if due, sleep. */
 final class KeepWarm<K, V> {
   /** How soon an invalidated key is noticed. */
   private static final long LONGEST_SLEEP_MILLIS = 1_000;
@@ -27,39 +26,57 @@ final class KeepWarm<K, V> {
   /** How soon the end of another's load is noticed. */
   private static final long LEASED_SLEEP_MILLIS = 100;
 
-  private final Lookups<K, V> lookups;
-  private final Function<? super K, ? extends Mono<? extends V>> loader;
-  private final Permits permits;
+  private final Loop loop;
+  private final Scheduler userThread;
+  private final Encoding<K, V> encoding;
+  private final Freshness freshness;
+  private final Function<Key, Mono<Reading>> read;
+  private final Refresher<K, V> refresher;
+  private final LoaderCalls calls;
 
   KeepWarm(
-      Lookups<K, V> lookups,
-      Function<? super K, ? extends Mono<? extends V>> loader,
-      int concurrency) {
-    this.lookups = lookups;
-    this.loader = loader;
-    this.permits =
-        new Permits(
-            lookups.loop, concurrency, Checks.LONGEST.toMillis(), IllegalStateException::new);
+      Loop loop,
+      Scheduler userThread,
+      Encoding<K, V> encoding,
+      Freshness freshness,
+      Function<Key, Mono<Reading>> read,
+      Refresher<K, V> refresher,
+      LoaderCalls calls) {
+    this.loop = loop;
+    this.userThread = userThread;
+    this.encoding = encoding;
+    this.freshness = freshness;
+    this.read = read;
+    this.refresher = refresher;
+    this.calls = calls;
   }
 
-  Disposable start(Collection<? extends K> keys, Mono<Void> closing) {
-    List<Cycle> cycles = new LinkedHashSet<K>(keys).stream().map(Cycle::new).toList();
+  /** Returns the keys' cycles, which run until they are cancelled. */
+  Flux<?> cycles(
+      Collection<? extends K> keys,
+      Function<? super K, ? extends Mono<? extends V>> loader,
+      int concurrency) {
+    Permits permits =
+        new Permits(
+            loop, userThread, concurrency, Checks.LONGEST.toMillis(), IllegalStateException::new);
+    List<Cycle> cycles =
+        new LinkedHashSet<K>(keys).stream().map(key -> new Cycle(key, loader, permits)).toList();
     return Flux.fromIterable(cycles)
         .flatMap(
             cycle -> Mono.defer(cycle::step).flatMap(this::sleep).repeat(),
             Math.max(1, cycles.size()),
-            1)
-        .takeUntilOther(closing)
-        .subscribe(null, Loop::dropped);
+            1);
   }
 
   private Mono<Long> sleep(long millis) {
-    return Mono.delay(Duration.ofMillis(millis), lookups.loop.scheduler());
+    return Mono.delay(Duration.ofMillis(millis), loop.scheduler());
   }
 
-  private final class Cycle {
+  private final class Cycle implements KeyLoader<K, V> {
     private final K key;
     private final Key id;
+    private final Function<? super K, ? extends Mono<? extends V>> loader;
+    private final Permits permits;
 
     /** Refreshes in a row that left no fresh entry. */
     private int attempts;
@@ -67,52 +84,69 @@ final class KeepWarm<K, V> {
     /** The stamp of the last value that could be decoded. */
     private long readable;
 
-    Cycle(K key) {
+    Cycle(K key, Function<? super K, ? extends Mono<? extends V>> loader, Permits permits) {
       this.key = key;
-      this.id = lookups.encoding.key(key);
+      this.id = encoding.key(key);
+      this.loader = loader;
+      this.permits = permits;
     }
 
     /** Emits how long to sleep. */
     Mono<Long> step() {
-      return lookups.fetch(id).flatMap(this::decide).onErrorReturn(Backoff.REFRESH.first());
+      return read.apply(id)
+          .publishOn(userThread)
+          .flatMap(this::decide)
+          .onErrorReturn(Backoff.REFRESH.first());
     }
 
-    private Mono<Long> decide(Reader.Found found) {
-      Entry entry = found.entry();
-      long now = found.session().now();
+    private Mono<Long> decide(Reading reading) {
+      Entry entry = reading.entry();
+      boolean usable = entry != null && isUsable(entry);
       if (entry != null) {
-        if (entry.stamp() != readable && lookups.valueOf(entry) != null) {
-          readable = entry.stamp();
+        long fresh =
+            usable ? freshness.warmAt(entry.written(), entry.lifetime()) - reading.now() : 0;
+        long guarded = entry.guardedUntil() - reading.now();
+        if (fresh > 0 || (guarded > 0 && entry.leaseToken() == 0)) {
+          attempts = fresh > 0 || usable ? 0 : attempts;
+          return Mono.just(Math.min(fresh > 0 ? fresh : guarded, LONGEST_SLEEP_MILLIS));
         }
-        boolean usable =
-            entry.kind() == Entry.Kind.ABSENT
-                || (entry.kind() == Entry.Kind.VALUE && entry.stamp() == readable);
-        long fresh = usable ? lookups.freshness.warmAt(entry.written(), entry.lifetime()) - now : 0;
-        if (fresh > 0) {
+        if (guarded > 0) {
           attempts = 0;
-          return Mono.just(Math.min(fresh, LONGEST_SLEEP_MILLIS));
-        }
-        if (entry.guardedUntil() > now) {
-          attempts = 0;
-          return Mono.just(
-              entry.leaseToken() != 0
-                  ? LEASED_SLEEP_MILLIS
-                  : Math.min(entry.guardedUntil() - now, LONGEST_SLEEP_MILLIS));
+          return Mono.just(LEASED_SLEEP_MILLIS);
         }
       }
-      V value = lookups.valueOf(entry);
-      Mono<V> load =
-          Mono.defer(
-              () -> lookups.loads.run(Set.of(key), Context.empty(), () -> loader.apply(key)));
       Mono<Void> refresh =
           Mono.create(ended ->
-              lookups.loop.execute(() ->
-                  lookups.flights.refresh(
-                      key, id, entry, value, load, Context.empty(), ended::success)));
-      // A load that was empty, or a lease that was refused, leaves no back-off in Redis.
+              loop.execute(() -> refresher.keepWarm(id, entry, usable, this, ended::success)));
+      // Without a value to stand in front of, a back-off in Redis is brief or missing.
       Mono<Long> backOff = attempts > 0 ? sleep(Backoff.REFRESH.after(attempts)) : Mono.empty();
       attempts++;
-      return backOff.then(permits.guard(refresh, Set.of())).thenReturn(1L);
+      return backOff.then(permits.ticket().guard(refresh)).thenReturn(1L);
+    }
+
+    private boolean isUsable(Entry entry) {
+      if (entry.kind() != Entry.Kind.VALUE) {
+        return entry.kind() == Entry.Kind.ABSENT;
+      }
+      if (entry.stamp() != readable && encoding.decode(entry) != null) {
+        readable = entry.stamp();
+      }
+      return entry.stamp() == readable;
+    }
+
+    @Override
+    public K key() {
+      return key;
+    }
+
+    @Override
+    public Object function() {
+      return loader;
+    }
+
+    @Override
+    public Prepared<V> prepare(WaitNode load) {
+      return new Prepared<>(calls.call(load, Context.empty(), () -> loader.apply(key)));
     }
   }
 }

@@ -1,7 +1,7 @@
 package dev.rekindle.internal.loading;
 
 /**
- * Decides when a call asks for the lease without reading first, which saves a round trip while a
+ * Decides when a caller asks for the lease without reading first, which saves a round trip while a
  * cache is cold. A wrong guess costs one, so guessing needs a long run of misses, grows with its
  * success, and stops at the first key that holds anything. For the loop only.
  */
@@ -9,11 +9,20 @@ final class MissStreak {
   private static final int LONG_RUN = 128;
   private static final int MOST_GUESSES = 1024;
 
+  private final boolean enabled;
+
   /** Beyond {@link #LONG_RUN}, the number of guesses that may be under way. */
   private int credit;
 
-  void vacant() {
-    credit = Math.min(credit + 1, LONG_RUN + MOST_GUESSES);
+  /** Creates it. A cache with indexes has no cheap way to lease a vacant key, and never guesses. */
+  MissStreak(boolean enabled) {
+    this.enabled = enabled;
+  }
+
+  /** Notes a key that holds nothing, and returns whether it can be leased the cheap way. */
+  boolean vacant() {
+    earn(1);
+    return enabled;
   }
 
   void reset() {
@@ -21,15 +30,22 @@ final class MissStreak {
   }
 
   boolean allowsGuess() {
-    return credit > LONG_RUN;
+    return enabled && credit > LONG_RUN;
   }
 
   void guessing() {
     credit--;
   }
 
-  void guessedRight() {
-    credit++;
-    vacant();
+  void guessEnded(boolean right) {
+    if (right) {
+      earn(2);
+    } else {
+      reset();
+    }
+  }
+
+  private void earn(int guesses) {
+    credit = Math.min(credit + guesses, LONG_RUN + MOST_GUESSES);
   }
 }

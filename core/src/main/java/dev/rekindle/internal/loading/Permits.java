@@ -3,102 +3,106 @@ package dev.rekindle.internal.loading;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.engine.Loop;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.SequencedSet;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
+import reactor.core.scheduler.Scheduler;
 
 /**
  * Lets a bounded number of tasks run at a time, in order of arrival. Its state belongs to the loop.
  */
 final class Permits {
   private final Loop loop;
+  private final Scheduler userThread;
   private final long maxWaitMillis;
   private final Supplier<RuntimeException> onTimeout;
-  private final Set<Ticket> waiting = new LinkedHashSet<>();
-  private final Set<Object> urgent = new HashSet<>();
+  private final SequencedSet<Ticket> waiting = new LinkedHashSet<>();
   private int free;
 
-  Permits(Loop loop, int permits, long maxWaitMillis, Supplier<RuntimeException> onTimeout) {
+  Permits(
+      Loop loop,
+      Scheduler userThread,
+      int permits,
+      long maxWaitMillis,
+      Supplier<RuntimeException> onTimeout) {
     this.loop = loop;
+    this.userThread = userThread;
     this.free = permits;
     this.maxWaitMillis = maxWaitMillis;
     this.onTimeout = onTimeout;
   }
 
-  /** Returns the task for some keys, run under a permit. Thread-safe. */
-  <T> Mono<T> guard(Mono<T> task, Set<?> keys) {
-    return Mono.using(
-        () -> new Ticket(keys),
-        ticket -> Mono.<Void>create(turn -> loop.execute(() -> ticket.enter(turn))).then(task),
-        ticket -> loop.execute(ticket::leave));
-  }
-
-  /**
-   * Lets the key's task run beyond the bound, now or when it arrives, until the key is forgotten.
-   */
-  void hurry(Object key) {
-    if (urgent.add(key)) {
-      waiting.stream().filter(ticket -> ticket.keys.contains(key)).toList().forEach(Ticket::take);
-    }
-  }
-
-  void forget(Object key) {
-    urgent.remove(key);
+  /** Thread-safe. */
+  Ticket ticket() {
+    return new Ticket();
   }
 
   private void grant() {
     while (free > 0 && !waiting.isEmpty()) {
-      waiting.iterator().next().take();
+      waiting.getFirst().take();
     }
   }
 
-  private final class Ticket {
-    final Set<?> keys;
+  /** One task's place in the queue. */
+  final class Ticket {
     private @Nullable MonoSink<Void> turn;
     private Disposable timer = Disposables.disposed();
+    private boolean urgent;
     private boolean holds;
     private boolean left;
 
-    Ticket(Set<?> keys) {
-      this.keys = keys;
+    /** Returns the task, subscribed to on a user thread once it has a permit. Thread-safe. */
+    <T> Mono<T> guard(Mono<T> task) {
+      return Mono.using(
+          () -> this,
+          _ ->
+              Mono.<Void>create(sink -> loop.execute(() -> enter(sink)))
+                  .publishOn(userThread)
+                  .then(task),
+          _ -> loop.execute(this::leave));
     }
 
-    void enter(MonoSink<Void> sink) {
+    /** Lets the task run beyond the bound, now or when it arrives. */
+    void hurry() {
+      urgent = true;
+      if (waiting.contains(this)) {
+        take();
+      }
+    }
+
+    private void enter(MonoSink<Void> sink) {
       if (left) {
         return;
       }
       turn = sink;
-      waiting.add(this);
-      grant();
-      if (!holds && urgent.stream().anyMatch(keys::contains)) {
+      if (urgent || free > 0) {
         take();
+        return;
       }
-      if (!holds) {
-        timer =
-            loop.after(
-                maxWaitMillis,
-                () -> {
-                  leave();
-                  sink.error(onTimeout.get());
-                });
-      }
+      waiting.add(this);
+      timer =
+          loop.after(
+              maxWaitMillis,
+              () -> {
+                leave();
+                sink.error(onTimeout.get());
+              });
     }
 
-    void take() {
+    private void take() {
       waiting.remove(this);
       timer.dispose();
       holds = true;
       free--;
-      Loop.run(requireNonNull(turn)::success);
+      requireNonNull(turn).success();
     }
 
-    void leave() {
+    private void leave() {
       left = true;
       waiting.remove(this);
       timer.dispose();

@@ -1,4 +1,4 @@
-/** The read path: near cache, read, flight, lease, load, commit. Not API. */
+/** The read path: near cache, read, judgement, lease, load, commit. Not API. */
 @NullMarked
 package dev.rekindle.internal.loading;
 

@@ -32,6 +32,7 @@ public final class CacheSpec<K, V> {
 
   public @Nullable ToLongBiFunction<K, V> ttl;
   public boolean neverExpire;
+  public Contents contents = Contents.COPIES;
   public @Nullable ExpiryTiers tiers;
   public Jitter jitter = Jitter.SHORTEN;
   public int schemaVersion;
@@ -65,15 +66,15 @@ public final class CacheSpec<K, V> {
     this.codec = requireNonNull(codec, "codec");
   }
 
-  public ExpiryTiers tiers(boolean reliable) {
+  public ExpiryTiers tiers() {
     if (tiers != null) {
       return tiers;
     }
-    return reliable ? ExpiryTiers.indexed() : ExpiryTiers.nativeOnly();
+    return contents.hasEvents() ? ExpiryTiers.indexed() : ExpiryTiers.nativeOnly();
   }
 
   /** Refuses settings that are missing or contradict each other. */
-  public void validate(boolean reliable) {
+  public void validate() {
     require(ttl != null || neverExpire, "needs ttl(...) or neverExpire()");
     require(ttl == null || !neverExpire, "has both ttl(...) and neverExpire(): choose one");
     require(
@@ -81,12 +82,12 @@ public final class CacheSpec<K, V> {
         "never expires, so refreshAhead has no deadline to work from: use revalidateEvery");
     require(
         softTimeoutMillis < loadTimeoutMillis, "needs a softTimeout shorter than its loadTimeout");
-    if (reliable) {
+    if (contents.hasEvents()) {
       require(
           copyOptions.isEmpty(),
           "holds data with exact deadlines, so reliableExpiry() cannot be combined with "
               + String.join(", ", copyOptions));
-      ExpiryTiers table = tiers(true);
+      ExpiryTiers table = tiers();
       require(
           TierBand.indexed(table).size() > table.tiers().size(),
           "needs every tier INDEXED for reliableExpiry(): leave tiers(...) out");

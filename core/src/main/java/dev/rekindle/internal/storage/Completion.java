@@ -29,6 +29,11 @@ public interface Completion {
     /** Done, with nothing more to tell. */
     static final Outcome DONE = new Outcome(1, null, 0, 0, 0);
 
+    /** Returns the entry as a reading at the script's own time, or null without one. */
+    public @Nullable Reading reading() {
+      return entry == null ? null : new Reading(entry, now, now, sentAt, false);
+    }
+
     public boolean applied() {
       return code > 0;
     }

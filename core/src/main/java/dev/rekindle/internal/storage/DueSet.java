@@ -75,7 +75,7 @@ public final class DueSet {
                 tier,
                 ScriptEnvelope.tierName(envelope.tiers.get(tier))));
       }
-      if (envelope.reliable) {
+      if (envelope.contents.hasEvents()) {
         sets.add(new DueSet(envelope, partition, Kind.PENDING, 0, ScriptEnvelope.PENDING));
         sets.add(new DueSet(envelope, partition, Kind.CLAIMS, 0, ScriptEnvelope.CLAIMS));
       }
@@ -85,7 +85,7 @@ public final class DueSet {
 
   /** Returns whether claiming a member that is still there makes an event of it. */
   public boolean yieldsEvents() {
-    return envelope.reliable && kind != Kind.CLAIMS;
+    return envelope.contents.hasEvents() && kind != Kind.CLAIMS;
   }
 
   public String redisKey() {

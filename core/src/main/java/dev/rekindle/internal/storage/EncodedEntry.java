@@ -16,6 +16,11 @@ public final class EncodedEntry {
     this.tags = tags;
   }
 
+  /** Returns the length of the value's bytes. */
+  public int size() {
+    return payload.length;
+  }
+
   /** Returns the record that the source has no value. */
   public static EncodedEntry absent(long lifetime) {
     return new EncodedEntry('A', lifetime, NOTHING, NOTHING);

@@ -54,7 +54,7 @@ public final class Encoding<K, V> {
     this.maxValueBytes = spec.maxValueBytes;
     this.ttl = spec.ttl;
     this.lifetimes =
-        new Lifetimes(TierBand.rounded(spec.tiers(reliable)), reliable ? Jitter.NONE : spec.jitter);
+        new Lifetimes(TierBand.rounded(spec.tiers()), reliable ? Jitter.NONE : spec.jitter);
     this.tags = spec.tags;
     this.counters = counters;
   }

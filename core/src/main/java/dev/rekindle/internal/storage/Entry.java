@@ -35,6 +35,7 @@ public final class Entry {
   private long stamp;
   private long leaseToken;
   private long guardedUntil;
+  private boolean followsFailure;
   int schemaVersion;
   byte[] payload = NOTHING;
 
@@ -48,6 +49,7 @@ public final class Entry {
     if (letter == 'L' || letter == 'B') {
       entry.guardedUntil = writtenAt(buffer, at) + (buffer.getLong(at + 16) >>> 16);
       entry.leaseToken = letter == 'L' ? buffer.getLong(at + 8) : 0;
+      entry.followsFailure = buffer.getShort(at + HEADER - 2) != 0;
       at += HEADER;
       letter = letterAt(buffer, at);
       if (letter != 'V' && letter != 'A' && letter != 'E') {
@@ -127,8 +129,8 @@ public final class Entry {
     return guardedUntil;
   }
 
-  /** Returns whether this is the empty result of the load with that lease. */
-  public boolean isEmptyResultOf(long token) {
-    return kind == Kind.EMPTY && stamp == token;
+  /** Returns whether the key's last load, before its lease if it has one, failed. */
+  public boolean followsFailure() {
+    return followsFailure;
   }
 }

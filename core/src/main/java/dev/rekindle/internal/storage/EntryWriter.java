@@ -16,12 +16,15 @@ public final class EntryWriter extends ScriptBatcher {
 
   private static final char MIXED = 0;
 
-  public EntryWriter(ScriptEnvelope envelope) {
+  private final ReplyBudget removedValues;
+
+  public EntryWriter(ScriptEnvelope envelope, ReplyBudget removedValues) {
     super(
         envelope,
         Scripts.WRITE,
         envelope.tagged ? Shape.KEYS_WITH_TWO_ARGUMENTS : Shape.KEYS_WITH_ONE_ARGUMENT,
         true);
+    this.removedValues = removedValues;
   }
 
   public void write(Write write, Completion completion) {
@@ -96,10 +99,25 @@ public final class EntryWriter extends ScriptBatcher {
     return ttls.atomicallyAfter(values);
   }
 
+  /** A removed value cannot be dropped and read again, so writes wait while too many are held. */
+  @Override
+  protected boolean holdsBack(Runnable resume) {
+    return removedValues.isExceededUntil(resume);
+  }
+
+  @Override
+  protected int answered(Reply reply, int sent) {
+    return answersEachKey(reply) ? reply.size() - 1 : sent;
+  }
+
+  /** The cheaper ways answer with one number, after MSET's answer if any, and nothing per key. */
+  private static boolean answersEachKey(Reply reply) {
+    return reply.size() > 1 && !(reply.get(0) instanceof byte[]);
+  }
+
   @Override
   protected void complete(Item item, int index, Reply reply, Session session) {
-    // The cheaper ways answer with one number, after MSET's answer if any, and nothing per key.
-    if (reply.size() == 1 || reply.get(0) instanceof byte[]) {
+    if (!answersEachKey(reply)) {
       item.completion.done(Completion.Outcome.DONE);
     } else {
       super.complete(item, index, reply, session);

@@ -1,6 +1,7 @@
 package dev.rekindle.internal.storage;
 
 import dev.rekindle.internal.codec.Text;
+import dev.rekindle.internal.engine.Admission;
 import java.util.Arrays;
 import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,11 @@ public final class Key implements Comparable<Key> {
     CRC32 crc = new CRC32();
     crc.update(id);
     return (int) (crc.getValue() % partitions);
+  }
+
+  /** Returns what a read of it counts as, in the limit on pending operations. */
+  public int weight() {
+    return Admission.weightOf(2 * id.length); // The caller's own key is about as large.
   }
 
   public String text() {

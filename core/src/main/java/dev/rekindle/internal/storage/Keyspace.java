@@ -32,7 +32,7 @@ public final class Keyspace {
     void reset();
   }
 
-  private final String name;
+  final String name;
   private final Router router;
   private final List<Observer> observers = new CopyOnWriteArrayList<>();
   private byte[][] prefixes = {};

@@ -49,6 +49,11 @@ public final class Keyspaces implements Invalidations {
     return byPrefixedName.computeIfAbsent(prefixed, _ -> new Keyspace(prefixed, router));
   }
 
+  /** Stops delivering pushes to a keyspace. Thread-safe. */
+  public void forget(Keyspace keyspace) {
+    byPrefixedName.remove(keyspace.name, keyspace);
+  }
+
   @Override
   public void changed(byte[] key) {
     if (!deliver(key, copyPrefix.length())) {

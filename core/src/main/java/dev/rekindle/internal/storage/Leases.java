@@ -2,6 +2,7 @@ package dev.rekindle.internal.storage;
 
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Session;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -45,7 +46,7 @@ public final class Leases {
 
   /**
    * Asks for the lease. The outcome is applied, with the lease's token as its stamp, or has the
-   * entry that stands in the way.
+   * entry that stands in the way, unless that is large.
    *
    * @param replace the stamp of a live entry that must not count as an answer, or zero
    */
@@ -53,8 +54,17 @@ public final class Leases {
     ScriptBatcher.Item item =
         new ScriptBatcher.Item(
             key, purpose.action, replace == 0 ? EncodedEntry.NOTHING : bytes(replace), completion);
-    item.replyBytes = replace == 0 ? 0 : envelope.valueBytes();
+    item.replyBytes = replace == 0 ? 0 : envelope.valueBytes(); // The script copies it.
     acquire.submit(item);
+  }
+
+  public long leaseMillis() {
+    return envelope.leaseMillis;
+  }
+
+  /** Returns how often a lease is renewed. */
+  public long renewalMillis() {
+    return Math.max(1, envelope.leaseMillis / 3);
   }
 
   public boolean canAcquireVacant() {
@@ -143,6 +153,12 @@ public final class Leases {
           ? addEntries(bare(Scripts.COMMIT_PLAIN, partition, batch), batch, session)
               .reading(Entry::read)
           : super.command(partition, batch, session);
+    }
+
+    @Override
+    protected void complete(Item item, int index, Reply reply, Session session) {
+      envelope.keyspace.written(item.key);
+      super.complete(item, index, reply, session);
     }
   }
 }

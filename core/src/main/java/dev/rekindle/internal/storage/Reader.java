@@ -5,8 +5,9 @@ import dev.rekindle.internal.transport.Batcher;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Session;
+import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -19,20 +20,32 @@ public final class Reader extends Batcher<Reader.Read> {
     REQUIRED
   }
 
-  /** What a key held, and the session whose clock judges it. */
-  public record Found(@Nullable Entry entry, Session session, long sentAt) {}
-
   /** One key's read. */
   public abstract static class Read extends BatchItem {
     protected final Key key;
-    private int bytes;
+    private int expectedBytes;
+    private @Nullable ReplyBudget reservedIn;
 
     protected Read(Key key) {
       this.key = key;
     }
 
-    /** Receives what the key held. {@code now} is the latest that Redis's clock can show. */
-    protected abstract void done(@Nullable Entry entry, Session session, long now);
+    protected abstract void done(Reading reading, Session session);
+
+    protected abstract void readFailed(RuntimeException failure);
+
+    @Override
+    public final void failed(RuntimeException failure) {
+      unreserve();
+      readFailed(failure);
+    }
+
+    private void unreserve() {
+      if (reservedIn != null) {
+        reservedIn.unreserve(expectedBytes);
+        reservedIn = null;
+      }
+    }
 
     @Override
     protected final int partition(int partitions) {
@@ -41,43 +54,65 @@ public final class Reader extends Batcher<Reader.Read> {
 
     @Override
     protected final int bytes() {
-      return bytes;
+      return key.id.length + expectedBytes;
     }
   }
 
+  /** Stands in a reply for a value that there was no room for. */
+  private record Dropped(int bytes) {}
+
   private final ScriptEnvelope envelope;
   private final Tracking tracking;
+  private final ReplyBudget budget;
 
-  public Reader(ScriptEnvelope envelope, Tracking tracking) {
+  // The bounds on Redis's clock for the reply that is being handed out.
+  private long now;
+  private long earliestNow;
+
+  public Reader(ScriptEnvelope envelope, Tracking tracking, ReplyBudget budget) {
     super(envelope.router, tracking != Tracking.OFF);
     this.envelope = envelope;
     this.tracking = tracking;
+    this.budget = budget;
   }
 
   public void read(Read read) {
-    read.bytes = read.key.id.length + envelope.valueBytes();
-    submit(read);
+    read(read, envelope.valueBytes());
   }
 
-  public void read(Key key, Consumer<Found> onFound, Consumer<RuntimeException> onFailure) {
-    read(
-        new Read(key) {
-          @Override
-          protected void done(@Nullable Entry entry, Session session, long now) {
-            onFound.accept(new Found(entry, session, sentAt()));
-          }
-
-          @Override
-          public void failed(RuntimeException failure) {
-            onFailure.accept(failure);
-          }
+  private void read(Read read, int expectedBytes) {
+    read.expectedBytes = expectedBytes;
+    if (!ReplyBudget.counts(expectedBytes) || !envelope.knowsValueBytes()) {
+      submit(read);
+      return;
+    }
+    budget.reserve(
+        expectedBytes,
+        () -> {
+          read.reservedIn = budget;
+          submit(read);
         });
   }
 
-  /** Reads a key when subscribed to, from any thread. */
-  public Mono<Found> fetch(Key key) {
-    return Mono.create(
-        sink -> envelope.router.loop().execute(() -> read(key, sink::success, sink::error)));
+  /** Reads a key when subscribed to, from any thread. Emits on the loop. */
+  public Mono<Reading> fetch(Key key) {
+    return Mono.create(sink ->
+        envelope
+            .router
+            .loop()
+            .execute(() ->
+                read(
+                    new Read(key) {
+                      @Override
+                      protected void done(Reading reading, Session session) {
+                        sink.success(reading);
+                      }
+
+                      @Override
+                      protected void readFailed(RuntimeException failure) {
+                        sink.error(failure);
+                      }
+                    })));
   }
 
   @Override
@@ -87,7 +122,7 @@ public final class Reader extends Batcher<Reader.Read> {
       session.requireTracking();
     }
     byte[] prefix = envelope.keyspace.prefix(partition);
-    int capacity = batch.size() * (prefix.length + batch.get(0).key.id.length + 12) + 32;
+    int capacity = batch.size() * (prefix.length + batch.getFirst().key.id.length + 12) + 32;
     Command command =
         tracking != Tracking.OFF && session.interleavesPushes()
             ? Command.script(Scripts.TRACKED_READ, batch.size(), capacity)
@@ -95,17 +130,45 @@ public final class Reader extends Batcher<Reader.Read> {
     for (Read read : batch) {
       command.add(prefix, read.key.id);
     }
-    return command.reading(Entry::read);
+    return command.reading(new WithinBudget());
   }
 
   @Override
   protected void complete(Read read, int index, Reply reply, Session session) {
+    if (index == 0) {
+      now = session.now();
+      earliestNow = session.earliestNow();
+    }
+    read.unreserve();
+    if (reply.get(index) instanceof Dropped(int bytes)) {
+      envelope.sawValue(bytes);
+      read(read, bytes);
+      return;
+    }
     Entry entry = (Entry) reply.get(index);
     if (entry == null) {
       envelope.sawMiss();
     } else if (entry.payload.length > 0) {
       envelope.sawValue(entry.payload.length);
     }
-    read.done(entry, session, session.now());
+    boolean tracked = tracking != Tracking.OFF && session.isTracking();
+    read.done(new Reading(entry, now, earliestNow, read.sentAt(), tracked), session);
+  }
+
+  /** Reads the strings of one reply. */
+  private final class WithinBudget implements Function<ByteBuffer, Object> {
+    private long kept;
+
+    @Override
+    public Object apply(ByteBuffer string) {
+      int bytes = string.remaining();
+      if (ReplyBudget.counts(bytes)) {
+        if (!budget.hasRoom(kept, bytes)) {
+          return new Dropped(bytes);
+        }
+        kept += bytes;
+      }
+      return Entry.read(string);
+    }
   }
 }

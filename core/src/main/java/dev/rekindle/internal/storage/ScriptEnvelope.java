@@ -3,6 +3,7 @@ package dev.rekindle.internal.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.rekindle.internal.policy.CacheSpec;
+import dev.rekindle.internal.policy.Contents;
 import dev.rekindle.internal.policy.Freshness;
 import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
@@ -31,7 +32,7 @@ public final class ScriptEnvelope {
 
   final Router router;
   final Keyspace keyspace;
-  final boolean reliable;
+  final Contents contents;
   final boolean tagged;
   final List<TierBand> tiers;
   final long leaseMillis;
@@ -47,19 +48,19 @@ public final class ScriptEnvelope {
 
   private boolean sawValue;
 
-  public ScriptEnvelope(Router router, Keyspace keyspace, CacheSpec<?, ?> spec, boolean reliable) {
+  public ScriptEnvelope(Router router, Keyspace keyspace, CacheSpec<?, ?> spec) {
     this.router = router;
     this.keyspace = keyspace;
-    this.reliable = reliable;
+    this.contents = spec.contents;
     this.tagged = spec.tags != null;
-    this.tiers = TierBand.indexed(spec.tiers(reliable));
+    this.tiers = TierBand.indexed(spec.tiers());
     this.leaseMillis = spec.leaseMillis;
     this.schemaVersion = spec.schemaVersion;
     this.retention = Freshness.of(spec).retention();
     this.times =
         new long[] {retention, spec.leaseMillis, spec.loadTimeoutMillis + spec.leaseMillis};
     tiers.forEach(tier -> ownKeyNames.add(tierName(tier)));
-    if (reliable) {
+    if (contents.hasEvents()) {
       ownKeyNames.addAll(List.of(PENDING, "events", "dead", CLAIMS, "acks"));
     }
     if (tagged) {
@@ -102,6 +103,11 @@ public final class ScriptEnvelope {
     return valueBytes;
   }
 
+  /** Returns whether {@link #valueBytes} is more than an assumption. */
+  boolean knowsValueBytes() {
+    return sawValue;
+  }
+
   void sawMiss() {
     if (!sawValue) {
       valueBytes -= valueBytes / 16;
@@ -109,13 +115,13 @@ public final class ScriptEnvelope {
   }
 
   void sawValue(int bytes) {
+    valueBytes += sawValue ? (bytes - valueBytes) / 16 : bytes - valueBytes;
     sawValue = true;
-    valueBytes += (bytes - valueBytes) / 16;
   }
 
   /** Refuses a server that could lose a reliable cache's data. */
   void requireSuitable(Session session) {
-    if (reliable) {
+    if (!contents.isReplaceable()) {
       session.requireDurable();
     }
   }
@@ -162,7 +168,10 @@ public final class ScriptEnvelope {
       putMillis(settings, time);
     }
     settings.putShort((short) schemaVersion).putShort((short) keyspace.prefix(partition).length);
-    settings.put((byte) (reliable ? 1 : 0)).put((byte) (tagged ? 1 : 0)).put((byte) tiers.size());
+    settings
+        .put((byte) (contents.hasEvents() ? 1 : 0))
+        .put((byte) (tagged ? 1 : 0))
+        .put((byte) tiers.size());
     tiers.forEach(tier -> putMillis(putMillis(settings, tier.floor()), tier.bound()));
     return Stream.concat(
             ownKeyNames.stream().map(what -> keyspace.ownKey(partition, what).getBytes(UTF_8)),

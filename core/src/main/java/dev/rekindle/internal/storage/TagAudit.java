@@ -51,7 +51,7 @@ public final class TagAudit {
    * to have.
    */
   public Mono<Set<Evictions>> evictions() {
-    if (envelope.reliable) {
+    if (!envelope.contents.isReplaceable()) {
       return Mono.just(Set.of()); // Its index has no TTL, and allkeys policies are refused.
     }
     return envelope.router.primaries().flatMap(this::evictionsOn).collect(Collectors.toSet());

@@ -1,6 +1,6 @@
 package dev.rekindle.internal.storage;
 
-import dev.rekindle.internal.engine.ThreadHandoff;
+import dev.rekindle.internal.engine.Admission;
 
 /** One change to one key, as {@code write.lua} takes it. */
 public final class Write {
@@ -55,11 +55,7 @@ public final class Write {
 
   /** Returns its share of the limit on pending operations. */
   public int weight() {
-    return 1 + encoded.payload.length / 512;
-  }
-
-  public boolean isLarge() {
-    return encoded.payload.length >= ThreadHandoff.WORTHWHILE_BYTES;
+    return Admission.weightOf(key.id.length + encoded.payload.length + encoded.tags.length);
   }
 
   public boolean storesValue() {

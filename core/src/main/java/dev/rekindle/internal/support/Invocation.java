@@ -1,5 +1,6 @@
 package dev.rekindle.internal.support;
 
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
@@ -71,9 +72,14 @@ public abstract class Invocation<T> implements CoreSubscriber<T>, Disposable {
 
   @Override
   public final void dispose() {
+    disposeOn(Runnable::run);
+  }
+
+  /** Ends it now, and leaves the cancellation, which runs user code, to an executor. */
+  public final void disposeOn(Executor executor) {
     Subscription subscription = upstream.getAndSet(ENDED);
-    if (subscription != null) {
-      subscription.cancel();
+    if (subscription != null && !subscription.equals(ENDED)) {
+      executor.execute(subscription::cancel);
     }
   }
 

@@ -52,6 +52,16 @@ public abstract class Batcher<I extends BatchItem> {
     return true;
   }
 
+  /** Returns how many items Redis has dealt with. It has not touched the rest, which go again. */
+  protected int answered(Reply reply, int sent) {
+    return sent;
+  }
+
+  /** Returns whether nothing may be sent now. If so, {@code resume} is run once it may. */
+  protected boolean holdsBack(Runnable resume) {
+    return false;
+  }
+
   public final void submit(I item) {
     if (lanes.isEmpty()) {
       Layout layout = router.layout();
@@ -79,6 +89,7 @@ public abstract class Batcher<I extends BatchItem> {
     int batchesInFlight;
     long bytesInFlight;
     boolean flushDue;
+    boolean heldBack;
 
     Lane(int partition) {
       this.partition = partition;
@@ -94,6 +105,10 @@ public abstract class Batcher<I extends BatchItem> {
     @Override
     public void run() {
       flushDue = false;
+      if (heldBack || holdsBack(this::resume)) {
+        heldBack = true;
+        return;
+      }
       while (hasNext() && batchesInFlight < WINDOW_BATCHES && bytesInFlight < WINDOW_BYTES) {
         Batch batch = cut();
         if (!batch.items.isEmpty()) {
@@ -102,6 +117,11 @@ public abstract class Batcher<I extends BatchItem> {
           router.send(partition, batch);
         }
       }
+    }
+
+    private void resume() {
+      heldBack = false;
+      flushLater();
     }
 
     boolean hasNext() {
@@ -154,7 +174,10 @@ public abstract class Batcher<I extends BatchItem> {
     @Override
     public void replied(Reply reply, Session session) {
       land();
-      for (int i = 0; i < items.size(); i++) {
+      int answered = answered(reply, items.size());
+      items.subList(answered, items.size()).reversed().forEach(lane.queue::addFirst);
+      lane.flushLater();
+      for (int i = 0; i < answered; i++) {
         try {
           complete(items.get(i), i, reply, session);
         } catch (Throwable e) {

@@ -1,5 +1,6 @@
 package dev.rekindle.internal.transport;
 
+import dev.rekindle.internal.engine.Admission;
 import dev.rekindle.internal.engine.Clock;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
@@ -23,7 +24,7 @@ public final class ConnectionSpec {
 
   public long commandTimeoutMillis = 1_000;
   public long connectTimeoutMillis = 5_000;
-  public int maxPendingOperations = 1_000_000;
+  public int maxPendingOperations = Admission.defaultLimit();
 
   @SuppressWarnings("UnusedException") // The parser's message quotes the URI, password and all.
   public static RedisURI parse(String uri) {

@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.engine.Admission;
-import dev.rekindle.internal.engine.CallerLoopDispatcher;
 import dev.rekindle.internal.engine.Loop;
-import dev.rekindle.internal.engine.ThreadHandoff;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -39,8 +37,7 @@ public final class Router {
   final Pauses pauses;
   int unfinishedRequests;
   private final Admission admission;
-  private final ThreadHandoff errands;
-  private final CallerLoopDispatcher origins;
+
   private final int partitions;
   private final Invalidations invalidations;
   private final Discovery discovery;
@@ -55,8 +52,7 @@ public final class Router {
   public Router(ConnectionSpec spec, Invalidations invalidations) {
     this.connector = new Connector(spec);
     this.admission = new Admission(spec.maxPendingOperations);
-    this.errands = new ThreadHandoff(connector.loop);
-    this.origins = new CallerLoopDispatcher(connector.loop, errands);
+
     this.pauses = new Pauses(connector.loop);
     this.partitions = spec.partitions;
     this.invalidations = invalidations;
@@ -212,7 +208,7 @@ public final class Router {
                 return;
               }
               shutDown = true;
-              errands.close();
+
               discovery.stop();
               if (routes != null) {
                 routes.close();
@@ -239,16 +235,6 @@ public final class Router {
   /** Thread-safe. */
   public Admission admission() {
     return admission;
-  }
-
-  /** Thread-safe. */
-  public ThreadHandoff errands() {
-    return errands;
-  }
-
-  /** Thread-safe. */
-  public CallerLoopDispatcher origins() {
-    return origins;
   }
 
   /** Thread-safe. */

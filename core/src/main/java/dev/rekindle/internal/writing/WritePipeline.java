@@ -4,17 +4,18 @@ import dev.rekindle.OverloadedException;
 import dev.rekindle.RekindleException;
 import dev.rekindle.internal.engine.Admission;
 import dev.rekindle.internal.engine.Loop;
-import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.EntryWriter;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
+import dev.rekindle.internal.storage.ReplyBudget;
 import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.writing.PendingInvalidations.Failure;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -28,9 +29,10 @@ import reactor.core.publisher.MonoSink;
  */
 public final class WritePipeline {
   private final Loop loop;
-  private final ThreadHandoff errands;
+  private final Executor userThread;
   private final Admission admission;
   private final Keyspace keyspace;
+  private final ReplyBudget removedValues;
   private final EntryWriter writer;
   private final Eraser eraser;
   private final Mono<Void> clear;
@@ -40,56 +42,56 @@ public final class WritePipeline {
   /** Creates the write path. A cache that holds data, not copies, has no repairs. */
   public WritePipeline(
       Router router,
+      Admission admission,
+      Executor userThread,
       Keyspace keyspace,
       ScriptEnvelope envelope,
       @Nullable PendingInvalidations invalidations,
       Counters counters) {
     this.loop = router.loop();
-    this.errands = router.errands();
-    this.admission = router.admission();
+    this.userThread = userThread;
+    this.admission = admission;
     this.keyspace = keyspace;
-    this.writer = new EntryWriter(envelope);
+    this.removedValues = new ReplyBudget(loop);
+    this.writer = new EntryWriter(envelope, removedValues);
     this.eraser = new Eraser(router, keyspace, envelope, writer);
     this.clear = eraser.everything();
     this.invalidations = invalidations;
     this.counters = counters;
   }
 
-  /** Prepares and applies a write when subscribed to, and emits what {@code result} makes of it. */
+  /**
+   * Prepares and applies a write when subscribed to, and emits on a user thread what {@code result}
+   * makes of it.
+   */
   public <T> Mono<T> one(
       Supplier<Write> preparation, Function<Completion.Outcome, @Nullable T> result) {
     return Mono.create(sink -> {
       Write write = preparation.get();
-      long ticket = admit(List.of(write));
-      Completion caller = new Reporter<>(sink, result);
-      loop.execute(new Pending(write, ticket, write.isLarge() ? aside(caller) : caller));
+      long ticket = admit(List.of(write), write.weight());
+      loop.execute(new Pending(write, ticket, new Reporter<>(sink, result, write.weight())));
     });
-  }
-
-  /** Whoever hears that a large value is stored often encodes the next, there and then. */
-  private Completion aside(Completion caller) {
-    return Completion.of(outcome -> errands.runAside(() -> caller.done(outcome)), caller::failed);
   }
 
   public Mono<Void> all(Supplier<List<Write>> preparation) {
     return Mono.create(sink -> {
       List<Write> writes = preparation.get();
-      long ticket = admit(writes);
+      long weight = writes.stream().mapToLong(Write::weight).sum();
+      long ticket = admit(writes, weight);
       detach(
-          Countdown.all(loop, writes, (write, done) -> new Pending(write, ticket, done).run()),
+          Countdown.all(loop, writes, (write, done) -> new Pending(write, ticket, done).run())
+              .doOnTerminate(() -> admission.leave(weight)),
           sink);
     });
   }
 
   /** Returns the ticket that orders these writes among those of their keys. */
-  private long admit(List<Write> writes) {
+  private long admit(List<Write> writes, long weight) {
     long ticket = invalidations == null ? 0 : invalidations.nextTicket();
-    long weight = 0;
-    for (Write write : writes) {
-      weight += write.weight();
-    }
+
     try {
       admission.enter(weight);
+
     } catch (OverloadedException e) {
       writes.forEach(write -> remember(write.key(), new Failure(ticket, e)));
       throw e;
@@ -128,8 +130,11 @@ public final class WritePipeline {
     return Mono.create(sink -> detach(remembered, sink));
   }
 
-  private static void detach(Mono<Void> work, MonoSink<Void> sink) {
-    work.subscribe(null, sink::error, sink::success);
+  private void detach(Mono<Void> work, MonoSink<Void> sink) {
+    work.subscribe(
+        null,
+        failure -> userThread.execute(() -> sink.error(failure)),
+        () -> userThread.execute(sink::success));
   }
 
   private final class Pending implements Runnable, Completion {
@@ -178,7 +183,7 @@ public final class WritePipeline {
       if (invalidations != null) {
         applied(invalidations);
       }
-      finish();
+      keyspace.written(write.key());
       if (write.deletes()) {
         counters.invalidations.increment();
       } else if (write.storesValue() && outcome.applied()) {
@@ -190,33 +195,48 @@ public final class WritePipeline {
     @Override
     public void failed(RuntimeException failure) {
       remember(write.key(), new Failure(ticket, failure));
-      finish();
-      caller.failed(failure);
-    }
-
-    private void finish() {
-      admission.leave(write.weight());
       keyspace.written(write.key());
+      caller.failed(failure);
     }
   }
 
-  private record Reporter<T>(MonoSink<T> sink, Function<Completion.Outcome, @Nullable T> result)
-      implements Completion {
+  /** A write keeps its place in the admission limit until its subscriber is told. */
+  private final class Reporter<T> implements Completion {
+    private final MonoSink<T> sink;
+    private final Function<Outcome, @Nullable T> result;
+    private final int weight;
+
+    Reporter(MonoSink<T> sink, Function<Outcome, @Nullable T> result, int weight) {
+      this.sink = sink;
+      this.result = result;
+      this.weight = weight;
+    }
+
     @Override
     public void done(Outcome outcome) {
-      T value;
-      try {
-        value = result.apply(outcome);
-      } catch (RuntimeException e) {
-        sink.error(e);
-        return;
-      }
-      sink.success(value);
+      int bytes = outcome.entry() == null ? 0 : outcome.entry().payload().length;
+      removedValues.hold(bytes);
+      userThread.execute(() -> {
+        admission.leave(weight);
+        T value;
+        try {
+          value = result.apply(outcome);
+        } catch (RuntimeException e) {
+          sink.error(e);
+          return;
+        } finally {
+          removedValues.release(bytes);
+        }
+        sink.success(value);
+      });
     }
 
     @Override
     public void failed(RuntimeException failure) {
-      sink.error(failure);
+      userThread.execute(() -> {
+        admission.leave(weight);
+        sink.error(failure);
+      });
     }
   }
 }

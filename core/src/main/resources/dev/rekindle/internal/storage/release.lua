@@ -1,7 +1,8 @@
 -- Gives up the leases that are still in their keys.
 --
 -- Argument per key: the lease's token, then the first and the longest back-off.
--- Actions:  R release    B release after a failure: refreshes of the carried value wait, longer each time
+-- Actions:  R release    B release after a failure, and leave a back-off that counts it. Refreshes of a
+--           carried value wait, longer each time. Without one it is brief, for the instances that wait.
 -- Reply:    now, then per key 1 (released) or 0 (lost).
 
 local reply = {now}
@@ -13,7 +14,7 @@ for i = 1, count do
   if isLease(raw, token) then
     if sub(actions, i, i) == 'B' then
       local failures = math.min(parse(raw).version, 30)
-      guard = header(now, 'B', token, math.min(first * 2 ^ failures, longest), failures + 1)
+      guard = header(now, 'B', token, occupant(raw) and math.min(first * 2 ^ failures, longest) or first, failures + 1)
     end
     reply[i + 1] = release(key, raw, guard)
   end

@@ -6,6 +6,7 @@
 --           D delete              R delete, and return a live value
 --           T delete if tagged    U delete a value that the tag index has lost
 -- Reply:    now, then per key 1 (done), 0 (not applicable), the removed entry, or an error's text.
+--           It stops early, and leaves the other keys alone, once it holds a megabyte.
 
 local function isLiveValue(entry)
   return entry and entry.kind == 'V' and entry.deadline > now and (reliable or entry.version == schema)
@@ -61,10 +62,15 @@ function perform.U(key)
   return old and old.kind == 'V' and not recordOf(idOf(key)) and delete(key, old) or 0
 end
 
-local reply, stride = {now}, tagged and 2 or 1
+local reply, stride, bytes = {now}, tagged and 2 or 1, 0
 for i = 1, count do
   local at = 4 + (i - 1) * stride
-  reply[i + 1] = perform[sub(actions, i, i)](KEYS[i], ARGV[at], tagged and ARGV[at + 1])
+  local outcome = perform[sub(actions, i, i)](KEYS[i], ARGV[at], tagged and ARGV[at + 1])
+  reply[i + 1] = outcome
+  if outcome ~= 1 and outcome ~= 0 then
+    bytes = bytes + #outcome
+    if bytes > 1048576 then break end
+  end
 end
 if tagged then tidyTags() end
 return reply

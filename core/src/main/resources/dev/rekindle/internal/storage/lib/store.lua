@@ -27,7 +27,11 @@ end
 -- Ends a lease without a result. The entry that it carried, if any, goes back behind `guard`.
 local function release(key, raw, guard)
   local carried = occupant(raw)
-  if not carried then return delete(key) end
+  if not carried then
+    delete(key)
+    if guard ~= '' then call('SET', key, guard, 'PX', integer(parse(guard).lifetime)) end
+    return 1
+  end
   local ttl = call('PTTL', key)
   call('DEL', key) -- first, so that this works at maxmemory
   call('SET', key, guard .. carried.raw)

@@ -1,22 +1,27 @@
 package dev.rekindle.internal.engine;
 
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.scheduler.Scheduler;
 
-/** Lets Reactor's operators use the loop and its clock. Thread-safe. */
-final class LoopScheduler implements Scheduler {
+/**
+ * Lets Reactor's operators use the loop's clock, with their tasks run by an executor. Thread-safe.
+ */
+final class ClockScheduler implements Scheduler {
   private final Loop loop;
+  private final Executor executor;
 
-  LoopScheduler(Loop loop) {
+  ClockScheduler(Loop loop, Executor executor) {
+    this.executor = executor;
     this.loop = loop;
   }
 
   @Override
   public Disposable schedule(Runnable task) {
     Disposable handle = Disposables.single();
-    loop.execute(() -> {
+    executor.execute(() -> {
       if (!handle.isDisposed()) {
         task.run();
       }
@@ -26,7 +31,7 @@ final class LoopScheduler implements Scheduler {
 
   @Override
   public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-    return loop.afterNanos(unit.toNanos(delay), task);
+    return loop.afterNanos(unit.toNanos(delay), () -> executor.execute(task));
   }
 
   /** Each period counts from the run before, so a stall is not followed by a burst. */
@@ -37,13 +42,14 @@ final class LoopScheduler implements Scheduler {
         new Runnable() {
           @Override
           public void run() {
-            next.replace(schedule(this, period, unit));
-            task.run();
+            if (!next.isDisposed()) {
+              task.run();
+              // On the loop, so that the timer is stored before it can fire.
+              loop.execute(() -> next.replace(schedule(this, period, unit)));
+            }
           }
         };
-    // On the loop, so that the first run cannot come before its timer is stored.
-    loop.execute(() -> next.replace(schedule(run, delay, unit)));
-    return next;
+    return Disposables.composite(schedule(run, delay, unit), next);
   }
 
   @Override
@@ -53,28 +59,28 @@ final class LoopScheduler implements Scheduler {
 
   @Override
   public Worker createWorker() {
-    return new LoopWorker();
+    return new ClockWorker();
   }
 
   /**
    * Keeps its periodic tasks, to cancel them. A single one finds it disposed of, and is skipped.
    */
-  private final class LoopWorker implements Worker {
+  private final class ClockWorker implements Worker {
     private final Disposable.Composite periodic = Disposables.composite();
 
     @Override
     public Disposable schedule(Runnable task) {
-      return LoopScheduler.this.schedule(unlessDisposed(task));
+      return ClockScheduler.this.schedule(unlessDisposed(task));
     }
 
     @Override
     public Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-      return LoopScheduler.this.schedule(unlessDisposed(task), delay, unit);
+      return ClockScheduler.this.schedule(unlessDisposed(task), delay, unit);
     }
 
     @Override
     public Disposable schedulePeriodically(Runnable task, long delay, long period, TimeUnit unit) {
-      Disposable timer = LoopScheduler.this.schedulePeriodically(task, delay, period, unit);
+      Disposable timer = ClockScheduler.this.schedulePeriodically(task, delay, period, unit);
       periodic.add(timer);
       return timer;
     }
