@@ -7,7 +7,6 @@ import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.storage.Event;
 import dev.rekindle.internal.support.Invocation;
-
 import dev.rekindle.internal.support.Throttle;
 import java.time.Duration;
 import java.util.Objects;

@@ -105,7 +105,7 @@ final class FieldState implements ObjectState {
   private Object allocate(@Nullable Object[] state) throws ReflectiveOperationException {
     Object key = allocator.newInstance();
     for (int i = 0; i < state.length; i++) {
-      if (state[i] != DERIVED) {
+      if (!DERIVED.equals(state[i])) {
         fields.get(i).set(key, state[i]);
       }
     }
@@ -117,7 +117,7 @@ final class FieldState implements ObjectState {
   public Object create(@Nullable Object[] state) throws ReflectiveOperationException {
     Object bare = allocate(state);
     List<Field> kept =
-        declared.stream().filter(it -> state[fields.indexOf(it)] != DERIVED).toList();
+        declared.stream().filter(it -> !DERIVED.equals(state[fields.indexOf(it)])).toList();
     if (kept.size() == fields.size()) {
       return bare;
     }
