@@ -15,6 +15,7 @@ import io.lettuce.core.resource.ClientResources;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -234,6 +235,12 @@ public final class Rekindle implements AutoCloseable {
     /** Replaces the clock of every local deadline and timer. For tests. */
     Builder clock(Clock clock) {
       connection.clock = clock;
+      return this;
+    }
+
+    /** Replaces the threads that run user code. For tests. */
+    Builder userThreads(Executor threads) {
+      connection.userThreads = threads;
       return this;
     }
 

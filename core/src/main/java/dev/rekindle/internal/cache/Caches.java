@@ -48,7 +48,7 @@ public final class Caches {
       ConnectionSpec connection, Keyspaces keyspaces, List<LoadInterceptor> interceptors) {
     this.router = new Router(connection, keyspaces);
     this.loop = router.loop();
-    this.threads = new UserThreads(loop);
+    this.threads = new UserThreads(loop, connection.userThreads);
     this.userThread = new ThreadHandoff("ping()", threads).scheduler();
     this.registry = new CacheRegistry(router, keyspaces);
     this.interceptors = interceptors;

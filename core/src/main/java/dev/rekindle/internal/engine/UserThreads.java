@@ -24,6 +24,7 @@ public final class UserThreads implements Executor {
   private static final String NAME = "rekindle-user-";
 
   final Loop loop;
+  private final Executor threads;
   private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
   private final Deque<ExecutorService> idle = new ConcurrentLinkedDeque<>();
   private final AtomicInteger created = new AtomicInteger();
@@ -32,12 +33,18 @@ public final class UserThreads implements Executor {
   /** For the loop only. */
   private final List<BooleanSupplier> looks = new ArrayList<>();
 
-  public UserThreads(Loop loop) {
+  /** Creates it, with threads of its own unless a test brings a replacement. */
+  public UserThreads(Loop loop, @Nullable Executor replacement) {
     this.loop = loop;
+    this.threads = replacement != null ? replacement : this::runOnPooledThread;
   }
 
   @Override
   public void execute(Runnable task) {
+    threads.execute(task);
+  }
+
+  private void runOnPooledThread(Runnable task) {
     ExecutorService free = idle.pollFirst();
     // BlockHound lets this kind of pool, unlike the others, wait for work on a NonBlocking thread.
     ExecutorService thread = free != null ? free : new ScheduledThreadPoolExecutor(1, this::create);
@@ -57,7 +64,7 @@ public final class UserThreads implements Executor {
 
   private void stopIdleBeyond(int kept) {
     for (ExecutorService spare; idle.size() > kept && (spare = idle.pollLast()) != null; ) {
-      spare.shutdown();
+      spawn(spare::shutdown); // It waits for a lock.
     }
   }
 

@@ -8,6 +8,7 @@ import io.lettuce.core.SslOptions;
 import io.lettuce.core.resource.ClientResources;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -17,6 +18,7 @@ public final class ConnectionSpec {
   public @Nullable Mono<RedisCredentials> credentials;
   public @Nullable SslOptions ssl;
   public Clock clock = Clock.SYSTEM;
+  public @Nullable Executor userThreads;
   public @Nullable ClientResources resources;
 
   /** Zero lets the topology decide. */
