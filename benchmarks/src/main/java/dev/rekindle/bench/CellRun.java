@@ -1,6 +1,5 @@
 package dev.rekindle.bench;
 
-import dev.rekindle.bench.Request.Step;
 import dev.rekindle.bench.peers.Address;
 import dev.rekindle.bench.peers.Contender;
 import dev.rekindle.bench.plan.Cell;
@@ -57,7 +56,7 @@ final class CellRun {
       inTurn("round " + (round + 1), order(contenders, round), measurement);
     }
     if (steady) {
-      inTurn("", contenders, contender -> ask(contender, Step.CLOSE, 0));
+      inTurn("", contenders, contender -> ask(contender, new Request.Close()));
     }
     System.out.printf(
         Locale.ROOT,
@@ -98,36 +97,43 @@ final class CellRun {
 
   private void warmUp(Contender contender) throws IOException, InterruptedException {
     long start = System.nanoTime();
-    ask(contender, Step.PREPARE, 0);
-    ask(contender, Step.WARM_UP, options.smoke ? 0 : options.warmUpSeconds * 1_000L);
+    prepare(contender);
+    ask(
+        contender,
+        new Request.WarmUp(Duration.ofSeconds(options.smoke ? 0 : options.warmUpSeconds)));
     progress(contender, String.format(Locale.ROOT, "%.1fs", (System.nanoTime() - start) / 1e9));
   }
 
   private void measureAfresh(Contender contender) throws IOException, InterruptedException {
     reset();
-    ask(contender, Step.PREPARE, 0);
+    prepare(contender);
     measure(contender);
-    ask(contender, Step.CLOSE, 0);
+    ask(contender, new Request.Close());
   }
 
   private void measure(Contender contender) throws IOException, InterruptedException {
     WorkerJvm jvm = workers.get(cell, contender);
     Duration cpu = workers.cpuOfAllBut(jvm);
     long start = System.nanoTime();
-    Map<Metric, Double> figures = ask(contender, Step.ROUND, options.millisOf(cell));
+    Map<Metric, Double> figures =
+        ask(contender, new Request.Measure(Duration.ofMillis(options.millisOf(cell))));
     measured = measured.plusNanos(System.nanoTime() - start);
     idleCpu = idleCpu.plus(workers.cpuOfAllBut(jvm).minus(cpu));
-    rounds.computeIfAbsent(contender, key -> new ArrayList<>()).add(figures);
+    rounds.computeIfAbsent(contender, _ -> new ArrayList<>()).add(figures);
     Double headline = figures.get(cell.headline());
     progress(contender, headline == null ? "none" : Numbers.format(headline));
   }
 
-  private Map<Metric, Double> ask(Contender contender, Step step, long millis)
-      throws IOException, InterruptedException {
+  private void prepare(Contender contender) throws IOException, InterruptedException {
     Address address =
         new Address(
             redis.primaries().stream().map(server -> server.host() + ":" + server.port()).toList());
-    return workers.get(cell, contender).ask(new Request(step, cell.name(), address, millis));
+    ask(contender, new Request.Prepare(cell.name(), address));
+  }
+
+  private Map<Metric, Double> ask(Contender contender, Request request)
+      throws IOException, InterruptedException {
+    return workers.get(cell, contender).ask(request);
   }
 
   /** Undoes what a workload may have stored or configured. */

@@ -1,18 +1,26 @@
 package dev.rekindle.bench;
 
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.rekindle.bench.peers.Address;
 import dev.rekindle.bench.work.Metric;
+import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What the driver asks of a contender's JVM, as one line of JSON. */
-record Request(Step step, String cell, Address address, long millis) {
+@JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
+sealed interface Request {
+  record Prepare(String cell, Address address) implements Request {}
 
-  enum Step {
-    PREPARE,
-    WARM_UP,
-    ROUND,
-    CLOSE
+  record WarmUp(Duration length) implements Request {}
+
+  record Measure(Duration length) implements Request {}
+
+  record Close() implements Request {}
+
+  /** How long the work is meant to go on. */
+  default Duration length() {
+    return Duration.ZERO;
   }
 
   /**

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.bench.Request.Reply;
+import dev.rekindle.bench.peers.Address;
 import dev.rekindle.bench.peers.Contender;
 import dev.rekindle.bench.plan.Catalogue;
 import dev.rekindle.bench.work.Metric;
@@ -52,17 +53,16 @@ public final class Worker {
   }
 
   private Map<Metric, Double> serve(Request request) throws Exception {
-    Duration length = Duration.ofMillis(request.millis());
-    switch (request.step()) {
-      case PREPARE -> {
-        stage = new Stage(contender, request.address(), smoke);
-        round = Catalogue.cell(request.cell()).workload().prepare(stage);
+    switch (request) {
+      case Request.Prepare(String cell, Address address) -> {
+        stage = new Stage(contender, address, smoke);
+        round = Catalogue.cell(cell).workload().prepare(stage);
       }
-      case WARM_UP -> warmUp(requireNonNull(round), length);
-      case ROUND -> {
+      case Request.WarmUp(Duration longest) -> warmUp(requireNonNull(round), longest);
+      case Request.Measure(Duration length) -> {
         return requireNonNull(round).run(length);
       }
-      case CLOSE -> {
+      case Request.Close() -> {
         requireNonNull(stage).close();
         stage = null;
         round = null;

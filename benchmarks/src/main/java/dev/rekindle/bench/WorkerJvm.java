@@ -41,7 +41,7 @@ final class WorkerJvm {
         CompletableFuture.runAsync(
             this::kill,
             CompletableFuture.delayedExecutor(
-                HUNG.toMillis() + request.millis(), TimeUnit.MILLISECONDS));
+                HUNG.plus(request.length()).toMillis(), TimeUnit.MILLISECONDS));
     try {
       requests.write(JsonMapper.shared().writeValueAsString(request) + "\n");
       requests.flush();

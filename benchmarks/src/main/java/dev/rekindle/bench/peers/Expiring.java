@@ -24,7 +24,7 @@ public interface Expiring {
    * @return subscribed to after the last event; completes when nothing is left to do
    */
   default Mono<?> handle(LongConsumer handler) {
-    listen(handler, id -> {});
+    listen(handler, _ -> {});
     return Mono.empty();
   }
 }

@@ -59,7 +59,7 @@ final class JetCachePeer implements Client {
       var _ =
           result
               .future()
-              .whenComplete((data, error) -> {
+              .whenComplete((_, error) -> {
                 if (error == null) {
                   sink.success(result);
                 } else {

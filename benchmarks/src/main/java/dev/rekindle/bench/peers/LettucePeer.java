@@ -149,12 +149,12 @@ final class LettucePeer implements Client {
       byte[] token = bytes(Long.toHexString(ThreadLocalRandom.current().nextLong()));
       return redis
           .set(lock, token, SetArgs.Builder.nx().px(LEASE))
-          .flatMap(locked -> getOrLoad(key, database))
+          .flatMap(_ -> getOrLoad(key, database))
           .flatMap(value ->
               redis
                   .evalsha(unlockSha, ScriptOutputType.INTEGER, new byte[][] {lock}, token)
                   .then(Mono.just(value)))
-          .switchIfEmpty(Mono.delay(POLL).flatMap(tick -> getOrLoadOnce(key, database)));
+          .switchIfEmpty(Mono.delay(POLL).flatMap(_ -> getOrLoadOnce(key, database)));
     }
 
     @Override

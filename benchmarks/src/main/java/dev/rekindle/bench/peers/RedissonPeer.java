@@ -44,7 +44,7 @@ final class RedissonPeer implements Client {
   private static final BaseCodec VALUES =
       new BaseCodec() {
         private final Decoder<Object> decoder =
-            (buffer, state) -> Item.CODEC.decode(ByteBufUtil.getBytes(buffer));
+            (buffer, _) -> Item.CODEC.decode(ByteBufUtil.getBytes(buffer));
         private final Encoder encoder =
             value -> Unpooled.wrappedBuffer(Item.CODEC.encode((Item) value));
 
@@ -167,7 +167,7 @@ final class RedissonPeer implements Client {
               return Mono.just(read.getValue());
             }
             if (!read.isLeaseAcquired()) {
-              return Mono.delay(POLL).flatMap(tick -> getOrLoadOnce(key, database));
+              return Mono.delay(POLL).flatMap(_ -> getOrLoadOnce(key, database));
             }
             return database
                 .apply(key)

@@ -58,7 +58,7 @@ public final class RekindleClient implements Client {
   @Override
   public Tagged tagged(String name) {
     ReactiveCache<Long, Item> cache =
-        cache(name, TTL).tags((key, value) -> List.of(Tagged.tagOf(key))).build();
+        cache(name, TTL).tags((key, _) -> List.of(Tagged.tagOf(key))).build();
     return new Tagged() {
       @Override
       public Mono<Item> get(Long key) {
@@ -97,7 +97,7 @@ public final class RekindleClient implements Client {
                     event -> {
                       long id = event.value().id();
                       arrived.accept(id);
-                      return event.ack().doOnSuccess(done -> settled.accept(id));
+                      return event.ack().doOnSuccess(_ -> settled.accept(id));
                     },
                     EVENTS_IN_FLIGHT)
                 .subscribe());
@@ -158,14 +158,14 @@ public final class RekindleClient implements Client {
 
     @Override
     public Mono<Map<Long, Item>> getAll(List<Long> keys) {
-      return cache.getAll(keys, missing -> Mono.empty());
+      return cache.getAll(keys, _ -> Mono.empty());
     }
 
     @Override
     public Flux<Item> enrich(Flux<Long> keys) {
       return keys.transform(
           CacheOperators.<Long, Long, Item, Item>enrich(
-              cache, key -> key, missing -> Mono.empty(), (key, value) -> value.orElseThrow()));
+              cache, key -> key, _ -> Mono.empty(), (_, value) -> value.orElseThrow()));
     }
 
     @Override

@@ -55,7 +55,7 @@ final class SpringPeer implements Client {
         .cacheDefaults(
             RedisCacheConfiguration.defaultCacheConfig()
                 .entryTtl(TTL)
-                .computePrefixWith(cache -> name + ":")
+                .computePrefixWith(_ -> name + ":")
                 .serializeValuesWith(SerializationPair.fromSerializer(SERIALIZER)))
         .build();
   }

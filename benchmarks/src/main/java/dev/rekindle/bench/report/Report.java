@@ -63,7 +63,7 @@ public final class Report {
     for (Target target : Target.ALL) {
       Cell cell = Catalogue.cell(target.cell());
       compare(cell, target.must())
-          .filter(must -> cells.contains(cell))
+          .filter(_ -> cells.contains(cell))
           .ifPresent(must ->
               table.add(
                   List.of(
@@ -106,7 +106,7 @@ public final class Report {
       Cell cell = Catalogue.cell(bound.cell());
       results
           .of(cell, Contender.REKINDLE)
-          .filter(result -> cells.contains(cell))
+          .filter(_ -> cells.contains(cell))
           .flatMap(result -> result.sample(bound.metric()))
           .ifPresent(sample ->
               table.add(
@@ -195,7 +195,7 @@ public final class Report {
         table.add(row(result.contender().title(), metrics.stream().map(result::summary))));
     String ratio =
         Comparison.withBest(results, cell, Contender::isLibrary)
-            .filter(best -> cell.section() == Section.BREADTH)
+            .filter(_ -> cell.section() == Section.BREADTH)
             .map(best ->
                 "The best library's "
                     + cell.headline().title()

@@ -33,13 +33,13 @@ public final class Expiry {
       Client client = stage.connect();
       int due = stage.scaled(DUE);
       Events warmUp = new Events(client.expiring(stage.cacheName() + "-warm"), due);
-      warmUp.listen(id -> {});
+      warmUp.listen(_ -> {});
       warmUp.write(0, due, now().plusMillis(500)).blockLast();
       var _ = warmUp.unsettled().await(1_500, TimeUnit.MILLISECONDS);
 
       Events events = new Events(client.expiring(stage.cacheName()), due);
       events.write(due, stage.scaled(longLived), now().plus(Duration.ofHours(12))).blockLast();
-      return length -> {
+      return _ -> {
         Instant first = now().plus(LEAD);
         LongFunction<Instant> deadline = id -> first.plusMillis(id / DUE_PER_MILLI);
         Latencies lateness = new Latencies();
@@ -75,14 +75,14 @@ public final class Expiry {
       int count = stage.scaled(entries);
       Events events = new Events(stage.connect().expiring(stage.cacheName()), count);
       events.write(0, count, now()).blockLast();
-      return length ->
+      return _ ->
           Meter.measure(
               stage.servers(),
               () -> {
                 if (handler) {
                   events.handleAll();
                 } else {
-                  events.listen(id -> {});
+                  events.listen(_ -> {});
                   Expect.done(events.unsettled());
                 }
                 return (long) count;
@@ -111,8 +111,8 @@ public final class Expiry {
       Events events = new Events(client.expiring(stage.cacheName()), count);
       events.write(0, count, deadline).blockLast();
       Expect.that(now().isBefore(deadline), "the deadline passed while the entries were written");
-      return length -> {
-        events.listen(id -> {});
+      return _ -> {
+        events.listen(_ -> {});
         OpenLoop.run(read, READS_PER_SECOND, Duration.between(now(), deadline));
         stage.servers().watchSlowCommands();
         // Redis stops looking for expired keys while a few are left, so 99% ends the round.

@@ -20,7 +20,7 @@ public final class Footprint {
   /** Measures Redis's memory for each entry, and that of a plain {@code SET} with a TTL. */
   public static Workload bytesPerEntry(boolean expiring) {
     return stage ->
-        length -> {
+        _ -> {
           Data data = new Data(stage.scaled(ENTRIES), Item.USUAL_BYTES);
           Store plain =
               stage
@@ -34,7 +34,7 @@ public final class Footprint {
             write =
                 () ->
                     data.write(
-                        (key, item) -> cache.write(List.of(item), Instant.now().plus(Client.TTL)));
+                        (_, item) -> cache.write(List.of(item), Instant.now().plus(Client.TTL)));
           } else {
             Store store = client.store(stage.cacheName(), Client.TTL);
             write = () -> data.write(store::put);
@@ -65,11 +65,11 @@ public final class Footprint {
         for (int i = 0; i < 100; i++) {
           Events events = new Events(client.expiring(stage.cacheName() + i), 0);
           events.write(0, 1, Instant.now().plus(Duration.ofHours(1))).blockLast();
-          events.listen(id -> {});
+          events.listen(_ -> {});
         }
         Thread.sleep(1_500);
       }
-      return length -> {
+      return _ -> {
         long millis = stage.scaled(IDLE).toMillis();
         double commands = stage.servers().commands();
         double cpu = stage.servers().cpuMicros();

@@ -37,10 +37,10 @@ public final class Freshness {
     Item item = Item.of(0, Item.USUAL_BYTES);
     Queue<Long> loadStarts = new ConcurrentLinkedQueue<>();
     Lookup database =
-        key ->
+        _ ->
             Mono.delay(HOT_LOAD)
                 .thenReturn(item)
-                .doOnSubscribe(s -> loadStarts.add(System.nanoTime()));
+                .doOnSubscribe(_ -> loadStarts.add(System.nanoTime()));
     List<ReactiveCache<Long, Item>> instances =
         Stream.generate(() -> stage.own(new RekindleClient(stage.address())))
             .limit(4)
@@ -51,7 +51,7 @@ public final class Freshness {
         Operation.reading(
             item::id,
             key -> instances.get(turn.getAndIncrement() % instances.size()).get(key, database));
-    return length -> {
+    return _ -> {
       Flux.fromIterable(instances).flatMap(cache -> cache.get(item.id(), database)).blockLast();
       Latencies latencies = OpenLoop.run(read, HOT_READS_PER_SECOND, stage.scaled(HOT_LENGTH));
       List<Long> starts = new ArrayList<>(loadStarts);

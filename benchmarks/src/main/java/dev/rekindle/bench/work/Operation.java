@@ -22,7 +22,7 @@ record Operation(LongSupplier keys, LongFunction<Mono<?>> call, Check check) {
 
   /** The workload reads the data back afterwards. */
   static Operation writing(LongSupplier keys, LongFunction<Mono<?>> call) {
-    return new Operation(keys, call, (key, result) -> true);
+    return new Operation(keys, call, (_, _) -> true);
   }
 
   /** Makes one call, and tells {@code done} null if its result was right, or else the fault. */

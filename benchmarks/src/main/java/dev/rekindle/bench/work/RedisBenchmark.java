@@ -21,7 +21,7 @@ final class RedisBenchmark {
     int batch = shape.inFlight() / CONNECTIONS;
     List<Object> mget = new ArrayList<>(List.of("-n", stage.scaled(REQUESTS), "MGET"));
     mget.addAll(Collections.nCopies(batch, key));
-    return length ->
+    return _ ->
         Map.of(Metric.RATE, batch * run(stage, shape, mget).number("\"MGET[^\"]*\",\"([\\d.]+)\""));
   }
 

@@ -56,7 +56,7 @@ public final class Stampede {
       stampede.missOneKey();
     }
     stampede.loadTime = LOAD;
-    return length -> {
+    return _ -> {
       List<Map<Metric, Double>> keys = new ArrayList<>();
       for (int i = 0; i < stage.scaled(KEYS); i++) {
         keys.add(stampede.missOneKey());
@@ -76,7 +76,7 @@ public final class Stampede {
     return Mono.defer(() -> {
       loads.incrementAndGet();
       return Mono.delay(loadTime)
-          .map(tick -> {
+          .map(_ -> {
             firstLoadEnd.accumulateAndGet(System.nanoTime(), Math::min);
             return model.withId(id);
           });

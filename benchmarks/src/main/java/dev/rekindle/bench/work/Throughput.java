@@ -183,7 +183,7 @@ public final class Throughput {
                           0,
                           (inOrder, item) ->
                               item.id() == (first + inOrder) % data.size() ? inOrder + 1 : inOrder),
-              (first, inOrder) -> Integer.valueOf(STREAM_LENGTH).equals(inOrder));
+              (_, inOrder) -> Integer.valueOf(STREAM_LENGTH).equals(inOrder));
       return loop(stage, Shape.USUAL.withInFlight(1), stream, STREAM_LENGTH);
     };
   }
@@ -211,7 +211,7 @@ public final class Throughput {
   private static Round removal(
       Stage stage, BiFunction<Long, Item, Mono<?>> put, Supplier<Mono<?>> removeAll) {
     Data data = new Data(Shape.USUAL);
-    return length -> {
+    return _ -> {
       data.write(put);
       Map<Metric, Double> figures =
           Meter.measure(

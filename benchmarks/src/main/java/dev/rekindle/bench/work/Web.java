@@ -29,12 +29,12 @@ public final class Web {
             return cache.apply(key).filter(item -> item.id() == key).single();
           });
       Mono<?> body =
-          lookups == 1 ? one : Flux.range(0, lookups).flatMapSequential(i -> one).collectList();
+          lookups == 1 ? one : Flux.range(0, lookups).flatMapSequential(_ -> one).collectList();
       var route =
           RouterFunctions.route()
               .GET(
                   "/items",
-                  request ->
+                  _ ->
                       body.flatMap(
                           ServerResponse.ok().contentType(MediaType.APPLICATION_JSON)::bodyValue))
               .build();

@@ -23,12 +23,12 @@ class LoopsTest {
     Operation read =
         Operation.reading(
             ITEM::id,
-            key -> {
+            _ -> {
               calls.incrementAndGet();
               most.accumulateAndGet(inFlight.incrementAndGet(), Math::max);
               return Mono.just(ITEM)
                   .publishOn(Schedulers.parallel())
-                  .doOnNext(item -> inFlight.decrementAndGet());
+                  .doOnNext(_ -> inFlight.decrementAndGet());
             });
 
     assertThat(ClosedLoop.run(read, 8, Runnable::run, BRIEFLY)).isEqualTo(calls.get());
@@ -37,13 +37,13 @@ class LoopsTest {
 
   @Test
   void aClosedLoopEndsOnTimeWhenCallsCompleteAtOnce() throws InterruptedException {
-    Operation read = Operation.reading(ITEM::id, key -> Mono.just(ITEM));
+    Operation read = Operation.reading(ITEM::id, _ -> Mono.just(ITEM));
     assertThat(ClosedLoop.run(read, 8, Runnable::run, BRIEFLY)).isGreaterThanOrEqualTo(8);
   }
 
   @Test
   void anotherKeysValueFailsTheRound() {
-    Operation read = Operation.reading(() -> 2, key -> Mono.just(ITEM));
+    Operation read = Operation.reading(() -> 2, _ -> Mono.just(ITEM));
     assertThatIllegalStateException()
         .isThrownBy(() -> ClosedLoop.run(read, 1, Runnable::run, BRIEFLY))
         .withMessageContaining("key 2");
@@ -51,7 +51,7 @@ class LoopsTest {
 
   @Test
   void aMissingValueFailsTheRound() {
-    Operation read = Operation.reading(ITEM::id, key -> Mono.empty());
+    Operation read = Operation.reading(ITEM::id, _ -> Mono.empty());
     assertThatIllegalStateException()
         .isThrownBy(() -> OpenLoop.run(read, 1_000, BRIEFLY))
         .withMessageContaining("key 1");
@@ -63,7 +63,7 @@ class LoopsTest {
     Operation read =
         Operation.reading(
             ITEM::id,
-            key ->
+            _ ->
                 Mono.fromCallable(() -> {
                   if (calls.incrementAndGet() == 1) {
                     Thread.sleep(50);
