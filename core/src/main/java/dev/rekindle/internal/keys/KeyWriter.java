@@ -56,7 +56,7 @@ public final class KeyWriter {
   private static String part(@Nullable Object part, int depth) {
     if (part == null) {
       return NULL;
-    } else if (part == ObjectState.DERIVED) {
+    } else if (ObjectState.DERIVED.equals(part)) {
       return DERIVED;
     }
     Class<?> type = part.getClass();
