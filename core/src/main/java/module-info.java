@@ -17,6 +17,8 @@ module dev.rekindle {
   requires io.netty.transport;
   requires java.sql;
   requires jdk.unsupported;
+  requires org.apache.fory.core;
+  requires org.objenesis;
   requires org.slf4j;
 
   // Lettuce needs these, and an automatic module cannot say so.

@@ -152,7 +152,8 @@ public final class CacheBuilder<K, V> extends CacheOptions<K, V, CacheBuilder<K,
    * ReactiveCache#release() released} or its {@link Rekindle} is closed.
    *
    * @throws IllegalStateException if the TTL is missing or options contradict each other
-   * @throws IllegalArgumentException if the key type has no stable encoding
+   * @throws IllegalArgumentException if the key type has no stable encoding, or the value type
+   *     shows that its values cannot be kept whole
    */
   public ReactiveCache<K, V> build() {
     return caches.ordinary(spec);

@@ -7,6 +7,7 @@ import dev.rekindle.internal.support.Checks;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import reactor.core.scheduler.Scheduler;
 
 /**
@@ -60,13 +61,43 @@ public abstract sealed class CacheOptions<K, V, B> permits CacheBuilder, Expirin
    * treated as undecodable, so that two releases never misread each other's entries.
    */
   public B schemaVersion(int version) {
-    Checks.argument(
-        version >= 0 && version <= 0xFFFF, "schemaVersion must be 0 to 65535, but was " + version);
-    spec.schemaVersion = version;
+    spec.schemaVersion = checked("schemaVersion", version);
     return self();
   }
 
-  /** Sets the largest encoded value: 32 MiB by default, at most 500 MiB. */
+  /**
+   * Reads values that were stored under another {@link #schemaVersion}: the codec decodes them, as
+   * a class with the fields of that time, and the function converts them. The stored entry does not
+   * change. The function must not block; if it throws, the value is undecodable.
+   */
+  public <O> B upgrade(int version, Codec<O> codec, Function<? super O, ? extends V> conversion) {
+    spec.upgrades.put(
+        checked("upgrade's version", version),
+        new CacheSpec.Upgrade<O, V>(
+            requireNonNull(codec, "codec"), requireNonNull(conversion, "conversion")));
+    return self();
+  }
+
+  private static int checked(String option, int version) {
+    Checks.argument(
+        version >= 0 && version <= 0xFFFF, option + " must be 0 to 65535, but was " + version);
+    return version;
+  }
+
+  /**
+   * Compresses encoded values of more than this many bytes, with zlib, where that makes them
+   * smaller. By default none are. Compressed values are read with or without this option.
+   */
+  public B compressAbove(int bytes) {
+    Checks.argument(bytes >= 0, "compressAbove must not be negative, but was " + bytes);
+    spec.compressAbove = bytes;
+    return self();
+  }
+
+  /**
+   * Sets the largest encoded value, before compression: 32 MiB by default, at most 500 MiB. A put
+   * of a larger one fails, and a loaded one goes to its caller uncached.
+   */
   public B maxValueBytes(int bytes) {
     Checks.argument(
         bytes > 0 && bytes <= 500 << 20, "maxValueBytes must be 1 to 500 MiB, but was " + bytes);

@@ -17,6 +17,7 @@ import java.time.Duration;
  * @param refreshes background refreshes that this instance ran
  * @param staleAnswers values served past their deadline
  * @param unreadable foreign or undecodable data met under the cache's keys
+ * @param unstorable loaded values not cached because they could not be kept whole or were too large
  * @param fallbacks reads answered without Redis because it was unavailable or refused the lease
  * @param puts values stored by the put operations
  * @param invalidations keys invalidated or removed
@@ -36,6 +37,7 @@ public record CacheStats(
     long refreshes,
     long staleAnswers,
     long unreadable,
+    long unstorable,
     long fallbacks,
     long puts,
     long invalidations,

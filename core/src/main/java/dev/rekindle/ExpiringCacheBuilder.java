@@ -36,7 +36,8 @@ public final class ExpiringCacheBuilder<K, V>
    * data, its operations fail with {@link RedisSetupException}.
    *
    * @throws IllegalStateException if the TTL is missing or an option contradicts reliable expiry
-   * @throws IllegalArgumentException if the key type has no stable encoding
+   * @throws IllegalArgumentException if the key type has no stable encoding, or the value type
+   *     shows that its values cannot be kept whole
    */
   public ExpiringCache<K, V> build() {
     return caches.expiring(spec);

@@ -3,6 +3,7 @@ package dev.rekindle;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.cache.Caches;
+import dev.rekindle.internal.codec.CodecContext;
 import dev.rekindle.internal.engine.Clock;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Keyspaces;
@@ -12,10 +13,12 @@ import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.resource.ClientResources;
+import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -124,6 +127,7 @@ public final class Rekindle implements AutoCloseable {
     private final List<LoadInterceptor> interceptors = new ArrayList<>();
     private String keyPrefix = "";
     private String namespace = "";
+    private CodecContext codecs = CodecContext.ofCaller();
 
     private Builder() {}
 
@@ -226,6 +230,33 @@ public final class Rekindle implements AutoCloseable {
       return this;
     }
 
+    /**
+     * Lets the default codec store and read the classes of these packages and their subpackages.
+     * Without this, a cache allows the classes that its value type reaches, the packages of that
+     * type and of the code that connects or builds it, and common libraries' value types. Whoever
+     * can write to Redis can make objects of an allowed class, so name only your own packages.
+     */
+    public Builder allowPackages(String... packages) {
+      for (String name : packages) {
+        Checks.argument(
+            requireNonNull(name, "package")
+                .matches("\\p{javaJavaIdentifierPart}+(\\.\\p{javaJavaIdentifierPart}+)*"),
+            "allowPackages takes names such as com.example.shop, but was given \"" + name + "\"");
+      }
+      codecs = codecs.allowing(List.of(packages));
+      return this;
+    }
+
+    /**
+     * Replaces the default codec in every cache, as in {@code defaultCodec(Codec::json)}. The
+     * function is given a cache's value type when it is built, and must return a codec of that
+     * type. It may wrap {@link Codec#of(Type)}.
+     */
+    public Builder defaultCodec(Function<Type, Codec<?>> codecs) {
+      this.codecs = this.codecs.withDefaults(requireNonNull(codecs, "codecs"));
+      return this;
+    }
+
     /** Adds an interceptor for the loads of all caches. The first one added is the outermost. */
     public Builder loadInterceptor(LoadInterceptor interceptor) {
       interceptors.add(requireNonNull(interceptor, "interceptor"));
@@ -248,7 +279,8 @@ public final class Rekindle implements AutoCloseable {
     public Rekindle connect() {
       Checks.state(!connection.seeds.isEmpty(), "no Redis to connect to: call uri(...)");
       return new Rekindle(
-          new Caches(connection, new Keyspaces(keyPrefix, namespace), List.copyOf(interceptors)));
+          new Caches(
+              connection, new Keyspaces(keyPrefix, namespace), List.copyOf(interceptors), codecs));
     }
   }
 }

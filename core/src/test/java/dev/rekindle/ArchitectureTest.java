@@ -25,6 +25,7 @@ class ArchitectureTest {
           "support",
           "policy",
           "keys",
+          "state",
           "codec",
           "engine",
           "transport",

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ModulePathTest {
   // An automatic module is always resolved, so each program is given only those that it would have.
   private static final String PLAIN =
-      "lettuce.core|reactor.core|org.reactivestreams|redis.clients.authentication.core";
+      "lettuce.core|org.objenesis|reactor.core|org.reactivestreams|redis.clients.authentication.core";
   private static final String BOOT =
       PLAIN
           + "|micrometer.(commons|observation)"

@@ -45,7 +45,24 @@ class StatsTest extends OnOneServer {
     assertThat(stats)
         .isEqualTo(
             new CacheStats(
-                2, 0, 5, 0, 0, 2, 1, stats.totalLoadTime(), 0, 0, 0, 0, 0, 3, 4, 0, Duration.ZERO));
+                2,
+                0,
+                5,
+                0,
+                0,
+                2,
+                1,
+                stats.totalLoadTime(),
+                0,
+                0,
+                0,
+                0,
+                0,
+                0,
+                3,
+                4,
+                0,
+                Duration.ZERO));
     assertThat(stats.totalLoadTime()).isGreaterThanOrEqualTo(Duration.ofMillis(30));
     assertThat(cache.there().stats().hits() + cache.there().stats().misses()).isZero();
   }

@@ -158,12 +158,13 @@ class ValuesTest extends OnOneServer {
   @Behaviour
   void jsonNamesNoClassAndAStoredClassNameIsNeverUsed() {
     SharedCache raw = fleet.cache();
-    await(cache(fleet.here(), raw.here().name(), Codec.of(Before.class)).put("k", new Before("n")));
+    await(
+        cache(fleet.here(), raw.here().name(), Codec.json(Before.class)).put("k", new Before("n")));
     assertThat(raw.redis().payload("k")).isEqualTo("{\"name\":\"n\"}");
 
     await(raw.here().put("k", "{\"@class\":\"" + Named.class.getName() + "\",\"secret\":\"s\"}"));
 
-    assertThat(await(cache(fleet.here(), raw.here().name(), Codec.of(Open.class)).get("k")))
+    assertThat(await(cache(fleet.here(), raw.here().name(), Codec.json(Open.class)).get("k")))
         .isNull();
   }
 
@@ -325,9 +326,9 @@ class ValuesTest extends OnOneServer {
   }
 
   @Behaviour
-  void recordsWithNullOmittedOrDerivedPropertiesAreStillHits() {
-    assertSurvives(Codec.of(Before.class), new Before(null));
-    assertSurvives(Codec.of(Sparse.class), new Sparse(null, null));
-    assertSurvives(Codec.of(Derived.class), new Derived(List.of()));
+  void jsonRecordsWithNullOmittedOrDerivedPropertiesAreStillHits() {
+    assertSurvives(Codec.json(Before.class), new Before(null));
+    assertSurvives(Codec.json(Sparse.class), new Sparse(null, null));
+    assertSurvives(Codec.json(Derived.class), new Derived(List.of()));
   }
 }

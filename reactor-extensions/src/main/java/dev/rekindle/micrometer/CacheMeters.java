@@ -60,6 +60,7 @@ final class CacheMeters {
     count("rekindle.refreshes", "Background refreshes", CacheStats::refreshes);
     count("rekindle.stale.answers", "Values served past their deadline", CacheStats::staleAnswers);
     count("rekindle.unreadable", "Foreign or undecodable entries met", CacheStats::unreadable);
+    count("rekindle.unstorable", "Loaded values that could not be cached", CacheStats::unstorable);
     count("rekindle.fallbacks", "Reads answered without Redis", CacheStats::fallbacks);
     return cache instanceof ExpiringCache<?, ?> expiring ? registerExpiry(expiring) : Mono.empty();
   }

@@ -15,8 +15,8 @@ public record Item(
     @Nullable List<String> labels,
     String note) {
 
-  /** The one codec of every contender: Rekindle's default, which is Jackson's JSON. */
-  public static final Codec<Item> CODEC = Codec.of(Item.class);
+  /** The one codec of every contender: Jackson's JSON. */
+  public static final Codec<Item> CODEC = Codec.json(Item.class);
 
   public static final int USUAL_BYTES = 200;
 

@@ -4,6 +4,7 @@ import dev.rekindle.ExpiringCache;
 import dev.rekindle.LoadInterceptor;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
+import dev.rekindle.internal.codec.CodecContext;
 import dev.rekindle.internal.engine.Admission;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.engine.ThreadHandoff;
@@ -40,12 +41,17 @@ public final class Caches {
   private final UserThreads threads;
   private final Scheduler userThread;
   private final CacheRegistry registry;
+  private final CodecContext codecs;
   private final List<LoadInterceptor> interceptors;
   private final Flux<Long> ticks;
   private final Mono<Void> closed;
 
   public Caches(
-      ConnectionSpec connection, Keyspaces keyspaces, List<LoadInterceptor> interceptors) {
+      ConnectionSpec connection,
+      Keyspaces keyspaces,
+      List<LoadInterceptor> interceptors,
+      CodecContext codecs) {
+    this.codecs = codecs;
     this.router = new Router(connection, keyspaces);
     this.loop = router.loop();
     this.threads = new UserThreads(loop, connection.userThreads);
@@ -97,7 +103,7 @@ public final class Caches {
   private <K, V> Parts<K, V> assemble(CacheSpec<K, V> spec, CacheRegistry.NameState shared) {
     Keyspace keyspace = shared.keyspace();
     Counters counters = shared.counters();
-    Encoding<K, V> encoding = new Encoding<>(spec, !spec.contents.isReplaceable(), counters);
+    Encoding<K, V> encoding = new Encoding<>(spec, codecs, counters);
     ScriptEnvelope envelope = new ScriptEnvelope(router, keyspace, spec);
     ThreadHandoff handoff = new ThreadHandoff("cache \"" + spec.name + "\"", threads);
     Admission admission = shared.admission().forCache(spec.name);

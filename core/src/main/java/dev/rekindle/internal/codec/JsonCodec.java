@@ -1,15 +1,22 @@
 package dev.rekindle.internal.codec;
 
 import dev.rekindle.Codec;
+import dev.rekindle.internal.state.Declaration;
+import dev.rekindle.internal.state.Forms;
+import dev.rekindle.internal.state.ValueRefusal;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Type;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamWriteConstraints;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.core.util.JsonRecyclerPools;
+import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JavaType;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.ObjectMapper;
 import tools.jackson.databind.ObjectReader;
 import tools.jackson.databind.ObjectWriter;
@@ -20,54 +27,76 @@ import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.jsontype.BasicPolymorphicTypeValidator;
 
-/** Values as JSON. */
-public final class JsonCodec<V> implements Codec<V> {
+/** Values as the JSON that Jackson makes of them. */
+public final class JsonCodec<V> implements PayloadCodec<V> {
   private final ObjectWriter writer;
   private final ObjectReader reader;
   private final boolean standard;
 
-  private JsonCodec(ObjectMapper mapper, Type type, boolean standard) {
+  /** The mapper that looks for beans' missing properties, which Jackson cannot require. */
+  private final @Nullable ObjectMapper inspector;
+
+  private JsonCodec(ObjectMapper mapper, Type type, boolean standard, boolean inspects) {
     JavaType javaType = mapper.constructType(type);
     this.writer = mapper.writerFor(javaType);
     this.reader = mapper.readerFor(javaType);
     this.standard = standard;
+    this.inspector = inspects ? mapper : null;
   }
 
   /** Returns a codec that does just what the user's mapper does. */
   public static <V> Codec<V> on(ObjectMapper mapper, Type type) {
-    return new JsonCodec<>(mapper, type, false);
+    return new JsonCodec<>(mapper, type, false, false);
   }
 
   /**
-   * Returns the default codec. Each has its own mapper, whose lock the I/O thread then shares with
-   * no other.
+   * Returns a codec with a mapper of its own, whose lock it then shares with no other.
+   *
+   * @param data whether a missing property gets its default, rather than being an error
    */
-  static <V> Codec<V> standard(Type type) {
-    return new JsonCodec<>(mapper().annotationIntrospector(new WholeRecords()).build(), type, true);
+  static <V> JsonCodec<V> standard(Type type, boolean data) {
+    if (data) {
+      return new JsonCodec<>(
+          mapper().disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES).build(),
+          type,
+          true,
+          false);
+    }
+    boolean hasBeans =
+        new Declaration(type)
+            .reached().stream()
+                .anyMatch(c ->
+                    !Forms.isJdk(c)
+                        && !c.isRecord()
+                        && !c.isEnum()
+                        && !c.isInterface()
+                        && !c.isArray());
+    return new JsonCodec<>(
+        mapper().annotationIntrospector(new WholeRecords()).build(), type, true, hasBeans);
   }
 
-  /**
-   * Returns the codec for a cache that cannot reload its values, and so reads older shapes as best
-   * it can.
-   */
-  public static <V> Codec<V> forData(Codec<V> codec) {
-    return codec instanceof JsonCodec<V> json && json.standard
-        ? on(mapper().build(), json.reader.getValueType())
-        : codec;
+  /** Returns the codec for a cache that cannot load its values again. */
+  JsonCodec<V> forData() {
+    return standard ? standard(reader.getValueType(), true) : this;
+  }
+
+  static JsonFactory factory(int maxDepth) {
+    return JsonFactory.builder()
+        // Lengths are left to maxValueBytes.
+        .streamReadConstraints(
+            StreamReadConstraints.builder()
+                .maxStringLength(Integer.MAX_VALUE)
+                .maxNameLength(Integer.MAX_VALUE)
+                .maxNestingDepth(maxDepth)
+                .build())
+        .streamWriteConstraints(StreamWriteConstraints.builder().maxNestingDepth(maxDepth).build())
+        // A pool for each thread would be of no use to virtual threads.
+        .recyclerPool(JsonRecyclerPools.sharedConcurrentDequePool())
+        .build();
   }
 
   private static JsonMapper.Builder mapper() {
-    StreamReadConstraints leftToMaxValueBytes =
-        StreamReadConstraints.builder()
-            .maxStringLength(Integer.MAX_VALUE)
-            .maxNameLength(Integer.MAX_VALUE)
-            .build();
-    return JsonMapper.builder(
-            JsonFactory.builder()
-                .streamReadConstraints(leftToMaxValueBytes)
-                // The default pool is a queue that all threads share.
-                .recyclerPool(JsonRecyclerPools.threadLocalPool())
-                .build())
+    return JsonMapper.builder(factory(StreamReadConstraints.DEFAULT_MAX_DEPTH))
         .addModule(new DirectConstructors())
         // Allows nothing, so no class is ever chosen by a name in stored data.
         .polymorphicTypeValidator(BasicPolymorphicTypeValidator.builder().build())
@@ -83,7 +112,28 @@ public final class JsonCodec<V> implements Codec<V> {
 
   @Override
   public V decode(byte[] bytes) {
-    return reader.readValue(bytes);
+    V value = reader.readValue(bytes);
+    if (inspector != null
+        && !covers(inspector.readTree(bytes), inspector.readTree(encode(value)))) {
+      throw new ValueRefusal("it lacks a property that its class now has");
+    }
+    return value;
+  }
+
+  /** Returns whether the stored JSON has every property that would be written today. */
+  private static boolean covers(JsonNode stored, JsonNode current) {
+    if (current.isArray()) {
+      // A set's elements can be in another order.
+      return IntStream.range(0, Math.min(stored.size(), current.size()))
+          .allMatch(i ->
+              covers(stored.path(i), current.get(i))
+                  || stored.valueStream().anyMatch(other -> covers(other, current.get(i))));
+    }
+    return current
+        .propertyStream()
+        .allMatch(property ->
+            stored.has(property.getKey())
+                && covers(stored.get(property.getKey()), property.getValue()));
   }
 
   /**

@@ -8,9 +8,12 @@ import dev.rekindle.KeyCodec;
 import dev.rekindle.Revalidation;
 import dev.rekindle.internal.support.Checks;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.ToIntBiFunction;
 import java.util.function.ToLongBiFunction;
@@ -23,6 +26,9 @@ import reactor.core.scheduler.Scheduler;
  * what it needs when it is built. Zero turns an optional duration or bound off.
  */
 public final class CacheSpec<K, V> {
+  /** How to read the values of another schema version. */
+  public record Upgrade<O, V>(Codec<O> codec, Function<? super O, ? extends V> conversion) {}
+
   public final String name;
   public final Supplier<KeyCodec<K>> keyCodec;
   public final Codec<V> codec;
@@ -36,7 +42,9 @@ public final class CacheSpec<K, V> {
   public @Nullable ExpiryTiers tiers;
   public Jitter jitter = Jitter.SHORTEN;
   public int schemaVersion;
+  public final Map<Integer, Upgrade<?, V>> upgrades = new HashMap<>();
   public int maxValueBytes = 32 << 20;
+  public int compressAbove = Integer.MAX_VALUE;
   public @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tags;
   public long leaseMillis = 3_000;
   public long loadTimeoutMillis = 30_000;
@@ -82,6 +90,9 @@ public final class CacheSpec<K, V> {
         "never expires, so refreshAhead has no deadline to work from: use revalidateEvery");
     require(
         softTimeoutMillis < loadTimeoutMillis, "needs a softTimeout shorter than its loadTimeout");
+    require(
+        !upgrades.containsKey(schemaVersion),
+        "has an upgrade from its own schemaVersion, " + schemaVersion + ": raise schemaVersion");
     if (contents.hasEvents()) {
       require(
           copyOptions.isEmpty(),

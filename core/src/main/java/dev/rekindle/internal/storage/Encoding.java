@@ -2,18 +2,17 @@ package dev.rekindle.internal.storage;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.rekindle.Codec;
 import dev.rekindle.CodecException;
 import dev.rekindle.KeyCodec;
-import dev.rekindle.internal.codec.JsonCodec;
+import dev.rekindle.internal.codec.CodecContext;
 import dev.rekindle.internal.codec.Text;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Jitter;
 import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
+import dev.rekindle.internal.state.Immutability;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.support.Counters;
-import dev.rekindle.internal.support.Throttle;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -23,13 +22,9 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiFunction;
 import java.util.function.ToLongBiFunction;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import tools.jackson.databind.exc.InvalidDefinitionException;
 
 /** Checks a cache's keys and values, and converts them to and from what is stored. Thread-safe. */
 public final class Encoding<K, V> {
-  private static final Logger LOG = LoggerFactory.getLogger(Encoding.class);
   private static final int MAX_KEY_BYTES = 4096;
   private static final int MAX_TAG_BYTES = 1024;
   private static final int MAX_TAGS = 256;
@@ -37,26 +32,20 @@ public final class Encoding<K, V> {
 
   private final String name;
   private final KeyCodec<K> keyCodec;
-  private final Codec<V> codec;
-  private final int schemaVersion;
-  private final int maxValueBytes;
+  private final Payloads<V> payloads;
   private final @Nullable ToLongBiFunction<K, V> ttl;
   private final Lifetimes lifetimes;
   private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tags;
-  private final Counters counters;
-  private final Throttle warnings = new Throttle();
 
-  public Encoding(CacheSpec<K, V> spec, boolean reliable, Counters counters) {
+  public Encoding(CacheSpec<K, V> spec, CodecContext codecs, Counters counters) {
+    boolean data = !spec.contents.isReplaceable();
     this.name = spec.name;
     this.keyCodec = spec.keyCodec.get();
-    this.codec = reliable ? JsonCodec.forData(spec.codec) : spec.codec;
-    this.schemaVersion = spec.schemaVersion;
-    this.maxValueBytes = spec.maxValueBytes;
+    this.payloads = new Payloads<>(spec, codecs.forData(data), counters);
     this.ttl = spec.ttl;
     this.lifetimes =
-        new Lifetimes(TierBand.rounded(spec.tiers()), reliable ? Jitter.NONE : spec.jitter);
+        new Lifetimes(TierBand.rounded(spec.tiers()), data ? Jitter.NONE : spec.jitter);
     this.tags = spec.tags;
-    this.counters = counters;
   }
 
   public Key key(K key) {
@@ -82,52 +71,40 @@ public final class Encoding<K, V> {
    * null.
    */
   public @Nullable V decode(Entry entry) {
-    if (entry.kind() == Entry.Kind.VALUE && entry.schemaVersion == schemaVersion) {
-      try {
-        V value = codec.decode(entry.payload);
-        if (value != null) {
-          return value;
-        }
-      } catch (Throwable e) {
-        warnings.occurred(times ->
-            LOG.warn(
-                "Cache \"{}\" could not decode {} stored value(s): {}", name, times, describe(e)));
-      }
-    }
-    counters.unreadable.increment();
-    return null;
+    return payloads.decode(entry);
   }
 
   /**
    * Returns a new object from what a value was just encoded as, or null as {@link #decode} does.
    */
   public @Nullable V copy(EncodedEntry encoded) {
-    return codec.decode(encoded.payload.clone());
+    return payloads.decode(encoded.payload);
   }
 
   /** Returns whether callers may share this object, because none can change any part of it. */
   public boolean isShareable(V value) {
-    return value instanceof String;
+    return Immutability.isDeep(value);
   }
 
   /** As {@link #entry}, but counts and logs a value that cannot be kept, and returns null. */
   public @Nullable EncodedEntry entryIfStorable(K key, V value) {
-    return entry(key, value);
+    long lifetime = ownLifetime(key, value);
+    byte[] payload = payloads.encodeIfStorable(value);
+    return payload == null ? null : tagged(key, value, lifetime, payload);
   }
 
   public CodecException undecodable() {
-    return new CodecException(
-        "cache \""
-            + name
-            + "\" holds a value that its codec cannot decode, or that has a schema version other than "
-            + schemaVersion);
+    return payloads.undecodable();
   }
 
   /** Returns the entry for a value with the cache's own TTL. */
   public EncodedEntry entry(K key, V value) {
+    return encode(key, value, ownLifetime(key, value));
+  }
+
+  private long ownLifetime(K key, V value) {
     requireNonNull(value, "value");
-    return encode(
-        key, value, ttl == null ? Lifetimes.FOREVER : lifetime(ttl.applyAsLong(key, value)));
+    return ttl == null ? Lifetimes.FOREVER : lifetime(ttl.applyAsLong(key, value));
   }
 
   public EncodedEntry entry(K key, V value, Duration ownTtl) {
@@ -147,38 +124,13 @@ public final class Encoding<K, V> {
     return lifetimes.of(millis, ThreadLocalRandom.current().nextDouble());
   }
 
-  @SuppressWarnings("UnusedException") // The cause's message can quote the value.
   private EncodedEntry encode(K key, V value, long lifetime) {
-    byte[] payload;
-    try {
-      payload = requireNonNull(codec.encode(value));
-    } catch (Throwable e) {
-      throw new CodecException(
-          "cache \""
-              + name
-              + "\" cannot encode a "
-              + value.getClass().getName()
-              + ": "
-              + describe(e));
-    }
-    if (payload.length > maxValueBytes) {
-      throw new IllegalArgumentException(
-          "a value of cache \""
-              + name
-              + "\" has "
-              + payload.length
-              + " bytes; maxValueBytes is "
-              + maxValueBytes);
-    }
-    return new EncodedEntry(
-        'V', lifetime, payload, tags == null ? EncodedEntry.NOTHING : pack(tags.apply(key, value)));
+    return tagged(key, value, lifetime, payloads.encode(value));
   }
 
-  /** Of a codec's messages, only those about a class's definition are sure not to quote data. */
-  private static String describe(Throwable e) {
-    return e instanceof InvalidDefinitionException definition
-        ? definition.getOriginalMessage()
-        : e.getClass().getName();
+  private EncodedEntry tagged(K key, V value, long lifetime, byte[] payload) {
+    return new EncodedEntry(
+        'V', lifetime, payload, tags == null ? EncodedEntry.NOTHING : pack(tags.apply(key, value)));
   }
 
   private byte[] pack(Collection<String> names) {

@@ -19,6 +19,7 @@ public final class Counters {
   public final LongAdder refreshes = new LongAdder();
   public final LongAdder staleAnswers = new LongAdder();
   public final LongAdder unreadable = new LongAdder();
+  public final LongAdder unstorable = new LongAdder();
   public final LongAdder fallbacks = new LongAdder();
   public final LongAdder puts = new LongAdder();
   public final LongAdder invalidations = new LongAdder();
@@ -40,6 +41,7 @@ public final class Counters {
         refreshes.sum(),
         staleAnswers.sum(),
         unreadable.sum(),
+        unstorable.sum(),
         fallbacks.sum(),
         puts.sum(),
         invalidations.sum(),

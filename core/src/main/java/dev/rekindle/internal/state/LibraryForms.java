@@ -1,0 +1,71 @@
+package dev.rekindle.internal.state;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Hibernate's and protobuf's classes, known by name because Rekindle depends on neither. */
+final class LibraryForms {
+  private LibraryForms() {}
+
+  static @Nullable Form of(Class<?> type) {
+    if (Modifier.isAbstract(type.getModifiers())) {
+      return null;
+    }
+    // Gives the entity if it was fetched, and else what becomes a detached proxy.
+    Class<?> proxy = supertype(type, "org.hibernate.proxy.HibernateProxy");
+    if (proxy != null) {
+      return new Form.StandIn(value -> call(proxy, "writeReplace", value));
+    }
+    Class<?> lazy = supertype(type, "org.hibernate.collection.spi.PersistentCollection");
+    if (lazy != null) {
+      return new Form.StandIn(value ->
+          (Boolean) call(lazy, "wasInitialized", value)
+              ? Containers.snapshot(value)
+              : new SerialForm.Whole(value));
+    }
+    Class<?> bytes = supertype(type, "com.google.protobuf.ByteString");
+    if (bytes != null) {
+      return binary(type, bytes, "copyFrom");
+    }
+    return supertype(type, "com.google.protobuf.MessageLite") == null
+        ? null
+        : binary(type, type, "parseFrom");
+  }
+
+  /** Returns the superclass or interface of this name, or null. */
+  static @Nullable Class<?> supertype(Class<?> type, String name) {
+    return type.getName().equals(name)
+        ? type
+        : Stream.concat(
+                Stream.ofNullable(type.getSuperclass()), Arrays.stream(type.getInterfaces()))
+            .<@Nullable Class<?>>map(parent -> supertype(parent, name))
+            .filter(Objects::nonNull)
+            .findAny()
+            .orElse(null);
+  }
+
+  private static Form binary(Class<?> type, Class<?> api, String factory) {
+    return new Form.Leaf(
+        type,
+        true,
+        value -> Base64.getEncoder().encodeToString((byte[]) call(api, "toByteArray", value)),
+        text -> call(api, factory, null, (Object) Base64.getDecoder().decode(text)));
+  }
+
+  private static Object call(
+      Class<?> api, String method, @Nullable Object target, Object... arguments) {
+    try {
+      Class<?>[] types = Arrays.stream(arguments).map(Object::getClass).toArray(Class<?>[]::new);
+      return requireNonNull(api.getMethod(method, types).invoke(target, arguments));
+    } catch (ReflectiveOperationException e) {
+      throw new ValueRefusal(
+          api.getName() + "." + method + " failed with " + ValueRefusal.from(e).getMessage());
+    }
+  }
+}

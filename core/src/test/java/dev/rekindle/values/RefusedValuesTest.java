@@ -1,0 +1,142 @@
+package dev.rekindle.values;
+
+import static dev.rekindle.contract.Fleet.uniqueName;
+import static dev.rekindle.contract.Waits.await;
+import static dev.rekindle.contract.Waits.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import dev.rekindle.CodecException;
+import dev.rekindle.ReactiveCache;
+import dev.rekindle.Rekindle;
+import dev.rekindle.TypeToken;
+import dev.rekindle.contract.Fleet;
+import dev.rekindle.outside.Stranger;
+import java.io.InputStream;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.Vector;
+import java.util.WeakHashMap;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.publisher.Mono;
+
+@ParameterizedClass
+@EnumSource(Format.class)
+class RefusedValuesTest {
+  @AutoClose static final Fleet FLEET = Fleet.onOwnServer();
+
+  @Parameter Format format;
+
+  record Box<T>(T content) {}
+
+  record Download(String name, InputStream body) {}
+
+  record Report(List<Mono<String>> pages) {}
+
+  record Password(String hash) {
+    Password {
+      hash = "#" + hash;
+    }
+  }
+
+  record Ring(List<Object> members) {}
+
+  record Visit(Stranger guest) {}
+
+  private void assertRefusedAtBuild(TypeToken<?> type, String cause) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> format.build(FLEET.here().cache("never" + format, String.class, type)))
+        .withMessageContainingAll("never", cause);
+  }
+
+  private void assertPutFails(Object value, String... causes) {
+    ReactiveCache<String, Object> cache =
+        format.build(FLEET.here().cache(uniqueName(), String.class, Object.class));
+
+    assertThat(failureOf(cache.put("k", value)))
+        .isInstanceOf(CodecException.class)
+        .hasMessageContainingAll(causes)
+        .hasMessageNotContaining("secret");
+    assertThat(FLEET.keyspace(cache).keys()).isEmpty();
+  }
+
+  @Test
+  void aTypeThatShowsAResourceIsRefusedAtBuildNamingTheField() {
+    assertRefusedAtBuild(new TypeToken<List<Download>>() {}, "Download.body, java.io.InputStream");
+    assertRefusedAtBuild(new TypeToken<Report>() {}, "Report.pages");
+    assertRefusedAtBuild(new TypeToken<Box<Thread>>() {}, "Box.content");
+  }
+
+  @Test
+  void codeAndResourcesAreRefusedNamingTheField() {
+    assertPutFails(new Box<Supplier<String>>(() -> "secret"), "Box.content", "lambda");
+    assertPutFails(new Box<>(Thread.currentThread()), "Box.content", "Thread");
+    assertPutFails(new Box<>(new WeakHashMap<>()), "Box.content", "WeakHashMap");
+    assertPutFails(new TreeSet<>(Comparator.comparing(String::length)), "lambda");
+    assertPutFails(
+        Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (_, _, _) -> null), "proxy");
+  }
+
+  @Test
+  void aRecordWhoseConstructorWouldChangeItAgainIsRefused() {
+    assertPutFails(new Password("secret"), "Password.hash", "changed");
+    assertPutFails(new HashSet<>(Set.of(new Password("secret"))), "Password");
+  }
+
+  @Test
+  void aCycleThatCannotBeRebuiltIsRefused() {
+    Ring ring = new Ring(new ArrayList<>());
+    ring.members().add(ring);
+
+    assertPutFails(ring, "cycle");
+  }
+
+  @Test
+  void nestingIsKeptToFourHundredLevelsAndRefusedBeyond() {
+    Object value = "secret";
+    for (int level = 1; level <= 100_000; level++) {
+      value = new Box<>(value);
+      if (level == 400) {
+        assertThat(format.roundTrip(Box.class, value)).isInstanceOf(Box.class);
+      } else if (level == 401 || level == 100_000) {
+        assertPutFails(value, "400 deep");
+      }
+    }
+  }
+
+  @Test
+  @SuppressWarnings("JdkObsolete") // It is written by Java serialization.
+  void aClassThatIsNotAllowedIsRefusedOnWrite() {
+    assertPutFails(
+        new Box<>(new Stranger()), "Box.content", "allowPackages(\"dev.rekindle.outside\")");
+    assertPutFails(new Vector<>(List.of(new Stranger())), "Stranger is not an allowed class");
+    assertPutFails(Stranger.class, "Stranger is not an allowed class");
+  }
+
+  @Test
+  void aClassIsAllowedByItsPackageOrByAnAllowedClassesField() {
+    assertThat(format.roundTrip(Object.class, new Visit(new Stranger())).guest()).isNotNull();
+
+    try (Rekindle open =
+        Fleet.connect(Fleet.patient(FLEET.server().uri()).allowPackages("dev.rekindle.outside"))) {
+      ReactiveCache<String, Object> cache =
+          format.build(open.cache(uniqueName(), String.class, Object.class));
+
+      assertThat(await(cache.put("k", new Stranger()).then(cache.get("k"))))
+          .isInstanceOf(Stranger.class);
+    }
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> Rekindle.builder().allowPackages("com.example.*"))
+        .withMessageContaining("com.example.*");
+  }
+}
