@@ -155,8 +155,9 @@ class BadInputTest extends OnOneServer {
         cache,
         "maxValueBytes",
         cache.here().putIfAbsent("k", "12345"),
-        cache.here().putAll(Map.of("a", "1", "b", "12345", "c", "1")),
-        cache.here().get("k", loading("12345")));
+        cache.here().putAll(Map.of("a", "1", "b", "12345", "c", "1")));
+    assertThat(await(cache.here().get("k", loading("12345")))).isEqualTo("12345");
+    assertThat(cache.here().stats().unstorable()).isOne();
   }
 
   @Behaviour

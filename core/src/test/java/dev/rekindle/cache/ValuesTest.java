@@ -44,7 +44,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import reactor.core.publisher.Mono;
 
 class ValuesTest extends OnOneServer {
   record Product(
@@ -285,12 +284,11 @@ class ValuesTest extends OnOneServer {
         };
     ReactiveCache<String, String> cache = cache(fleet.here(), uniqueName(), broken);
 
-    for (Mono<?> call : List.of(cache.put("k", "secret"), cache.get("k", loading("secret")))) {
-      assertThat(failureOf(call))
-          .isInstanceOf(CodecException.class)
-          .hasMessageNotContaining("secret")
-          .hasNoCause();
-    }
+    assertThat(failureOf(cache.put("k", "secret")))
+        .isInstanceOf(CodecException.class)
+        .hasMessageNotContaining("secret")
+        .hasNoCause();
+    assertThat(await(cache.get("k", loading("secret")))).isEqualTo("secret");
     eventually(() -> assertThat(fleet.keyspace(cache).keys()).isEmpty());
   }
 

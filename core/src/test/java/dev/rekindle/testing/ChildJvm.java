@@ -58,6 +58,11 @@ public final class ChildJvm implements AutoCloseable {
     return new ChildJvm(JavaCommand.with(arguments));
   }
 
+  /** As {@link #launch}, but without the permissions that this JVM's flags give. */
+  public static ChildJvm launchBare(List<String> arguments) {
+    return new ChildJvm(JavaCommand.bare(arguments));
+  }
+
   /** As {@link #awaitLine(String, Duration)}, for up to a minute. */
   public String awaitLine(String prefix) {
     return awaitLine(prefix, Poll.PATIENCE);

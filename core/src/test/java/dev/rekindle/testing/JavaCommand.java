@@ -14,11 +14,15 @@ public final class JavaCommand {
 
   /** Returns this JVM's launcher and permissions, followed by {@code arguments}. */
   public static List<String> with(List<String> arguments) {
-    Stream<String> launcher =
-        Stream.of(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     Stream<String> permissions =
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
             .filter(flag -> PERMISSIONS.stream().anyMatch(flag::startsWith));
-    return Stream.of(launcher, permissions, arguments.stream()).flatMap(part -> part).toList();
+    return bare(Stream.concat(permissions, arguments.stream()).toList());
+  }
+
+  /** Returns this JVM's launcher, followed by {@code arguments} alone. */
+  static List<String> bare(List<String> arguments) {
+    String launcher = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    return Stream.concat(Stream.of(launcher), arguments.stream()).toList();
   }
 }

@@ -76,8 +76,12 @@ class RuntimeTest {
   private static String runWith(String... flags) {
     List<String> command = new ArrayList<>(List.of(flags));
     command.addAll(
-        List.of("-cp", System.getProperty("java.class.path"), RuntimeTest.class.getName()));
-    try (ChildJvm child = ChildJvm.launch(command)) {
+        List.of(
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            System.getProperty("java.class.path"),
+            RuntimeTest.class.getName()));
+    try (ChildJvm child = ChildJvm.launchBare(command)) {
       return String.join("\n", child.readToEnd());
     }
   }

@@ -30,6 +30,7 @@ import org.springframework.util.unit.DataSize;
  * @param schemaVersion Number from 0 to 65535 that marks stored values, so that two releases never
  *     misread each other's.
  * @param maxValueSize Largest encoded value. By default 32MB.
+ * @param compressAbove Size above which encoded values are compressed. By default none are.
  * @param leaseTime How long a lease outlives a holder that died. By default 3s.
  * @param loadTimeout How long a load may take. By default 30s.
  * @param maxConcurrentLoads Number of loads that this instance runs at a time; 0 for no bound.
@@ -53,6 +54,7 @@ public record CacheSettings(
     @Nullable Tiers tiers,
     @Nullable Integer schemaVersion,
     @Nullable DataSize maxValueSize,
+    @Nullable DataSize compressAbove,
     @Nullable Duration leaseTime,
     @Nullable Duration loadTimeout,
     @Nullable Integer maxConcurrentLoads,

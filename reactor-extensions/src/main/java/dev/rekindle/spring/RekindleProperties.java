@@ -1,6 +1,7 @@
 package dev.rekindle.spring;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -20,6 +21,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *     spring.data.redis.connect-timeout, or else 5s.
  * @param maxPendingOperations Number of unfinished operations beyond which further ones fail. By
  *     default 1000000.
+ * @param codec How every cache without a codec of its own stores its values.
+ * @param allowedPackages Packages whose classes may be stored, besides the application's own.
  * @param defaults Settings of every cache that has no reliable expiry.
  * @param caches Settings by cache name, which override the defaults.
  */
@@ -32,8 +35,18 @@ public record RekindleProperties(
     @Nullable Duration commandTimeout,
     @Nullable Duration connectTimeout,
     @Nullable Integer maxPendingOperations,
+    @DefaultValue("state") ValueFormat codec,
+    @DefaultValue List<String> allowedPackages,
     @NestedConfigurationProperty @DefaultValue CacheSettings defaults,
     @DefaultValue Map<String, CacheSettings> caches) {
+
+  /** The choices for {@code rekindle.codec}. */
+  public enum ValueFormat {
+    /** A value's actual classes and all their fields. */
+    STATE,
+    /** Readable JSON of what Jackson shows of the declared type. */
+    JSON
+  }
 
   /** Leaves out the URI, which can hold a password. */
   @Override

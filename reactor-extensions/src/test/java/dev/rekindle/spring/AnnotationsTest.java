@@ -272,7 +272,8 @@ class AnnotationsTest {
 
     assertThat(TWO.getBean(Products.class).find(id, List.of()).block()).isEqualTo(List.of(old));
     assertThat(new String(stored("generic"), StandardCharsets.ISO_8859_1).substring(24))
-        .isEqualTo("[{\"id\":" + id + ",\"name\":\"old\"}]");
+        .contains("old")
+        .doesNotContain("Product");
   }
 
   private CompletableFuture<Product> join(String cache, Mono<Product> call) {

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Date;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +23,20 @@ public final class CopyCheck {
   private static final int DIGEST_DEPTH = 3;
 
   private final ClassPolicy classes;
-  private final IdentityHashMap<Object, Object> seen = new IdentityHashMap<>(8);
+  private final Set<Pair> seen = new HashSet<>();
+
+  /** A value can meet several copies, also within one cycle, and itself when it is only vetted. */
+  private record Pair(Object value, Object copy) {
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Pair pair && value == pair.value && copy == pair.copy;
+    }
+
+    @Override
+    public int hashCode() {
+      return System.identityHashCode(value);
+    }
+  }
 
   private CopyCheck(ClassPolicy classes) {
     this.classes = classes;
@@ -51,7 +64,7 @@ public final class CopyCheck {
     if (form instanceof Form.Leaf) {
       classes.check(value.getClass());
       require(Objects.deepEquals(value, copy), value);
-    } else if (seen.put(value, copy) != copy) {
+    } else if (seen.add(new Pair(value, copy))) {
       if (depth >= Form.MAX_DEPTH) {
         throw ValueRefusal.tooDeep();
       }

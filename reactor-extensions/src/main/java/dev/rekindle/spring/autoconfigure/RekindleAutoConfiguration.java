@@ -1,5 +1,6 @@
 package dev.rekindle.spring.autoconfigure;
 
+import dev.rekindle.Codec;
 import dev.rekindle.Rekindle;
 import dev.rekindle.micrometer.ObservedLoads;
 import dev.rekindle.micrometer.RekindleMetrics;
@@ -22,6 +23,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -67,6 +69,15 @@ public final class RekindleAutoConfiguration {
       ObjectProvider<RekindleCustomizer> customizers) {
     Rekindle.Builder builder = Rekindle.builder().loadInterceptor(new TransactionalLoads());
     new ConnectionSettings(properties, context).applyTo(builder);
+    if (properties.codec() == RekindleProperties.ValueFormat.JSON) {
+      builder.defaultCodec(Codec::json);
+    }
+    properties.allowedPackages().forEach(builder::allowPackages);
+    if (AutoConfigurationPackages.has(context.getAutowireCapableBeanFactory())) {
+      AutoConfigurationPackages.get(context.getAutowireCapableBeanFactory()).stream()
+          .filter(name -> !name.isEmpty())
+          .forEach(builder::allowPackages);
+    }
     customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
     return builder.connect();
   }

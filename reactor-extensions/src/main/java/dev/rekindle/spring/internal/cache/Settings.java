@@ -83,6 +83,8 @@ final class Settings {
     schemaVersion().ifSet(builder::schemaVersion);
     get("max-value-size", CacheSettings::maxValueSize)
         .ifSet(size -> builder.maxValueBytes(Math.toIntExact(size.toBytes())));
+    get("compress-above", CacheSettings::compressAbove)
+        .ifSet(size -> builder.compressAbove(Math.toIntExact(size.toBytes())));
     get("lease-time", CacheSettings::leaseTime).ifSet(builder::leaseTime);
     get("load-timeout", CacheSettings::loadTimeout).ifSet(builder::loadTimeout);
 

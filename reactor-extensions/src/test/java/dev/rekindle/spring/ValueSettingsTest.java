@@ -1,0 +1,89 @@
+package dev.rekindle.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.contract.Keyspace;
+import dev.rekindle.outside.Stranger;
+import dev.rekindle.spring.Apps.Product;
+import dev.rekindle.testing.RedisServer;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.cache.annotation.Cacheable;
+
+class ValueSettingsTest {
+  static class Source {
+    @Cacheable(cacheNames = "products", key = "1")
+    public Product product(String name) {
+      return new Product(1, name);
+    }
+
+    @Cacheable(cacheNames = "anything", key = "1")
+    public Object anything(Supplier<Object> body) {
+      return body.get();
+    }
+  }
+
+  @AutoConfigurationPackage(basePackageClasses = Stranger.class)
+  static class ApplicationOfStrangers {}
+
+  private static void assertSecondCallGets(Class<?> type, ApplicationContextRunner runner) {
+    runner.run(context -> {
+      Source source = context.getBean(Source.class);
+
+      assertThat(source.anything(Stranger::new)).isInstanceOf(Stranger.class);
+      assertThat(source.anything(() -> "loaded again")).isInstanceOf(type);
+    });
+  }
+
+  @Test
+  void theApplicationsOwnPackagesAreAllowedAndAPropertyAddsMore() {
+    assertSecondCallGets(String.class, Apps.runner(Source.class));
+    assertSecondCallGets(Stranger.class, Apps.runner(Source.class, ApplicationOfStrangers.class));
+    assertSecondCallGets(
+        Stranger.class,
+        Apps.runner(Source.class)
+            .withPropertyValues("rekindle.allowed-packages=com.example,dev.rekindle.outside"));
+  }
+
+  @Test
+  void onePropertyChangesTheCodecOfEveryCache() {
+    String prefix = Apps.newPrefix();
+    Apps.runner(Source.class)
+        .withPropertyValues("rekindle.codec=json", "rekindle.key-prefix=" + prefix)
+        .run(context -> {
+          context.getBean(Source.class).product("lamp");
+          ExpiringCache<String, Product> unpaid =
+              context
+                  .getBean(RekindleCaches.class)
+                  .expiring("unpaid", String.class, Product.class)
+                  .ttl(Duration.ofHours(1))
+                  .build();
+          unpaid.put("1", new Product(2, "rug")).block();
+
+          assertThat(stored(prefix + "products")).isEqualTo("{\"id\":1,\"name\":\"lamp\"}");
+          assertThat(stored(prefix + "unpaid")).isEqualTo("{\"id\":2,\"name\":\"rug\"}");
+        });
+  }
+
+  @Test
+  void aPropertyTurnsOnCompression() {
+    String prefix = Apps.newPrefix();
+    String name = "lamp".repeat(5_000);
+    Apps.runner(Source.class)
+        .withPropertyValues("rekindle.defaults.compress-above=1KB", "rekindle.key-prefix=" + prefix)
+        .run(context -> {
+          context.getBean(Source.class).product(name);
+
+          assertThat(stored(prefix + "products")).hasSizeLessThan(1_000);
+          assertThat(context.getBean(Source.class).product("miss").name()).isEqualTo(name);
+        });
+  }
+
+  private static String stored(String cache) {
+    return new Keyspace(RedisServer.shared(), cache).payload("1");
+  }
+}
