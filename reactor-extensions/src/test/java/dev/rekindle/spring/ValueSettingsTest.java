@@ -1,10 +1,9 @@
 package dev.rekindle.spring;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.ExpiringCache;
-import dev.rekindle.contract.Keyspace;
-import dev.rekindle.outside.Stranger;
 import dev.rekindle.spring.Apps.Product;
 import dev.rekindle.testing.RedisServer;
 import java.time.Duration;
@@ -13,6 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.core.io.ByteArrayResource;
 
 class ValueSettingsTest {
   static class Source {
@@ -27,14 +27,15 @@ class ValueSettingsTest {
     }
   }
 
-  @AutoConfigurationPackage(basePackageClasses = Stranger.class)
-  static class ApplicationOfStrangers {}
+  @AutoConfigurationPackage(basePackageClasses = ByteArrayResource.class)
+  static class ApplicationOfResources {}
 
   private static void assertSecondCallGets(Class<?> type, ApplicationContextRunner runner) {
     runner.run(context -> {
       Source source = context.getBean(Source.class);
 
-      assertThat(source.anything(Stranger::new)).isInstanceOf(Stranger.class);
+      assertThat(source.anything(() -> new ByteArrayResource(new byte[1])))
+          .isInstanceOf(ByteArrayResource.class);
       assertThat(source.anything(() -> "loaded again")).isInstanceOf(type);
     });
   }
@@ -42,11 +43,13 @@ class ValueSettingsTest {
   @Test
   void theApplicationsOwnPackagesAreAllowedAndAPropertyAddsMore() {
     assertSecondCallGets(String.class, Apps.runner(Source.class));
-    assertSecondCallGets(Stranger.class, Apps.runner(Source.class, ApplicationOfStrangers.class));
     assertSecondCallGets(
-        Stranger.class,
+        ByteArrayResource.class, Apps.runner(Source.class, ApplicationOfResources.class));
+    assertSecondCallGets(
+        ByteArrayResource.class,
         Apps.runner(Source.class)
-            .withPropertyValues("rekindle.allowed-packages=com.example,dev.rekindle.outside"));
+            .withPropertyValues(
+                "rekindle.allowed-packages=com.example,org.springframework.core.io"));
   }
 
   @Test
@@ -64,8 +67,8 @@ class ValueSettingsTest {
                   .build();
           unpaid.put("1", new Product(2, "rug")).block();
 
-          assertThat(stored(prefix + "products")).isEqualTo("{\"id\":1,\"name\":\"lamp\"}");
-          assertThat(stored(prefix + "unpaid")).isEqualTo("{\"id\":2,\"name\":\"rug\"}");
+          assertThat(stored(prefix + "products")).endsWith("{\"id\":1,\"name\":\"lamp\"}");
+          assertThat(stored(prefix + "unpaid")).endsWith("{\"id\":2,\"name\":\"rug\"}");
         });
   }
 
@@ -84,6 +87,8 @@ class ValueSettingsTest {
   }
 
   private static String stored(String cache) {
-    return new Keyspace(RedisServer.shared(), cache).payload("1");
+    RedisServer redis = RedisServer.shared();
+    String key = redis.commands().keys(cache + "*:1").getFirst();
+    return new String(redis.binary().get(key.getBytes(ISO_8859_1)), ISO_8859_1);
   }
 }
