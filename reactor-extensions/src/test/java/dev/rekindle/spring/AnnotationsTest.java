@@ -451,17 +451,6 @@ class AnnotationsTest {
     assertThat(stored("products")).isNull();
   }
 
-  @Test
-  void springsCacheInterfaceLearnsATypeButNeverGuessesGenerics() {
-    Cache cache = ONE.getBean(CacheManager.class).getCache("manual");
-
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> cache.put(id, List.of(old)))
-        .withMessageContaining("ReactiveCache bean");
-    assertThat(cache.get(id, () -> old)).isEqualTo(old);
-    assertThat(cache.get(id).get()).isEqualTo(old);
-  }
-
   @Configuration(proxyBeanMethods = false)
   static class Lenient implements CachingConfigurer {
     @Override

@@ -1,16 +1,15 @@
 package dev.rekindle.spring.internal.cache;
 
+import java.util.Map;
 import dev.rekindle.CacheBuilder;
 import dev.rekindle.Codec;
 import dev.rekindle.ExpiringCacheBuilder;
-import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.spring.RekindleCaches;
 import dev.rekindle.spring.RekindleProperties;
 import java.lang.reflect.Type;
 import java.time.Duration;
-import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,6 +22,7 @@ public final class ConfiguredCaches implements RekindleCaches {
   private final Rekindle rekindle;
   private final RekindleProperties properties;
   private final RedisCacheProperties spring;
+  private final Map<Type, StoredType> storedTypes = new ConcurrentHashMap<>();
   private final Set<String> used = ConcurrentHashMap.newKeySet();
 
   public ConfiguredCaches(
@@ -58,14 +58,18 @@ public final class ConfiguredCaches implements RekindleCaches {
     return settings(name, false).expiring(rekindle.cache(name, keyType, codec), spare());
   }
 
-  /** Builds a cache with what annotations expect: no TTL required, and null remembered. */
-  ReactiveCache<String, ?> forAnnotations(String name, Type valueType, boolean tagged) {
-    CacheBuilder<String, ?> builder = cache(name, String.class, Codec.of(valueType));
+  StoredType stored(Type type) {
+    return storedTypes.computeIfAbsent(type, StoredType::of);
+  }
+
+  int schemaVersion(String name) {
+    return settings(name, true).schemaVersion().orElse(0);
+  }
+
+  /** Returns a builder with what annotations expect: no TTL required, and null remembered. */
+  CacheBuilder<String, Object> forAnnotations(String name, Codec<Object> codec) {
+    CacheBuilder<String, Object> builder = cache(name, String.class, codec);
     Settings settings = settings(name, true);
-    // Methods with different return types can share a name, and must not decode each other's
-    // values.
-    String unqualified = valueType.getTypeName().replaceAll("\\w+[.$]|\\s", "");
-    builder.schemaVersion((unqualified.hashCode() + settings.schemaVersion().orElse(0)) & 0xFFFF);
     if (settings.ttl().value() == null && !settings.neverExpire().isOn()) {
       inheritLifetime(name, builder);
     }
@@ -73,10 +77,7 @@ public final class ConfiguredCaches implements RekindleCaches {
       Duration ttl = settings.ttl().or(spring.ttl(name)).orElse(DEFAULT_TTL);
       builder.cacheAbsent(ttl.isPositive() ? ttl : DEFAULT_TTL);
     }
-    if (tagged) {
-      builder.tags((_, _) -> List.of()); // Each entry gets those of the method that stores it.
-    }
-    return builder.build();
+    return builder;
   }
 
   private void inheritLifetime(String name, CacheBuilder<?, ?> builder) {

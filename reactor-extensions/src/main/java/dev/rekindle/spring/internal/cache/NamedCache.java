@@ -1,75 +1,73 @@
 package dev.rekindle.spring.internal.cache;
 
+import java.util.List;
+import dev.rekindle.CodecException;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.operators.internal.CacheUpdate;
 import dev.rekindle.operators.internal.Reads;
 import java.lang.reflect.Type;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
 import org.springframework.cache.support.SimpleValueWrapper;
-import org.springframework.core.ResolvableType;
 import org.springframework.util.Assert;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.function.SingletonSupplier;
 import reactor.core.publisher.Mono;
 
 /**
- * One cache name as Spring sees it. Stored data names no classes, so there is one typed view of the
- * name for each value type in use, unless the application declared the cache as a bean.
- *
- * <p>Annotations use the views. Spring's own interface carries no type, so it relies on the name
- * having just one; until one is known, reads miss. Its blocking reads also miss on a thread that
- * must not block.
+ * One cache name as Spring sees it: the application's bean of that name, or else {@link
+ * ValueViews}. Blocking reads miss on a thread that must not block.
  */
 public final class NamedCache implements Cache {
   private final String name;
   private final RekindleCacheManager manager;
-  private final SingletonSupplier<Optional<ReactiveCache<?, ?>>> declared;
-  private final Map<Type, ReactiveCache<?, ?>> views = new ConcurrentHashMap<>();
-  private final SingletonSupplier<ReactiveCache<?, ?>> keysOnly;
-  private final SingletonSupplier<ReactiveCache<?, ?>> tagsOnly;
+  private final SingletonSupplier<Optional<ReactiveCache<Object, Object>>> bean;
+  private final ValueViews views;
   private final WriteOrder order = new WriteOrder();
-  private volatile boolean tagged;
 
   NamedCache(String name, RekindleCacheManager manager) {
     this.name = name;
     this.manager = manager;
-    this.declared = SingletonSupplier.of(() -> manager.declared(name));
-    this.tagsOnly = SingletonSupplier.of(() -> manager.build(name, byte[].class, true));
-    this.keysOnly =
-        SingletonSupplier.of(
-            () -> anyView().orElseGet(() -> manager.build(name, byte[].class, tagged)));
+    this.bean = SingletonSupplier.of(() -> manager.declared(name).map(NamedCache::untyped));
+    this.views = manager.views(name);
   }
 
   /** Returns the cache that reads and writes values of a type. */
   public ReactiveCache<Object, Object> view(Supplier<Type> valueType) {
-    return untyped(
-        declared
-            .obtain()
-            .orElseGet(() ->
-                views.computeIfAbsent(valueType.get(), type -> manager.build(name, type, tagged))));
+    return bean.obtain().orElseGet(() -> views.of(valueType.get()));
+  }
+
+  private ReactiveCache<Object, Object> untypedView() {
+    return view(() -> Object.class);
+  }
+
+  private ReactiveCache<Object, Object> anyView() {
+    return bean.obtain().or(() -> views.any()).orElseGet(this::untypedView);
+  }
+
+  @SuppressWarnings("unchecked") // As everywhere in Spring's cache, types are the caller's word.
+  static ReactiveCache<Object, Object> untyped(ReactiveCache<?, ?> cache) {
+    return (ReactiveCache<Object, Object>) cache;
   }
 
   /** Returns one of Spring's keys as the views take it. */
   public Object key(Object key) {
-    return declared.obtain().isPresent() ? key : KeyText.of(manager.computedPrefix(name), key);
+    return bean.obtain().isPresent() ? key : KeyText.of(manager.computedPrefix(name), key);
   }
 
   public CacheUpdate eviction(Object key) {
-    ReactiveCache<Object, Object> cache = untyped(keysOnly.obtain());
-    Mono<Void> invalidation =
-        declared.obtain().isPresent()
-            ? cache.invalidate(key)
-            : cache.invalidateAll(KeyText.everySpellingOf(manager.computedPrefix(name), key));
-    return order.write(key(key), CacheUpdate.of(cache, invalidation));
+    ReactiveCache<Object, Object> cache = anyView();
+    List<?> spellings =
+        bean.obtain().isPresent()
+            ? List.of(key)
+            : KeyText.everySpellingOf(manager.computedPrefix(name), key);
+    return order.write(spellings.getFirst(), CacheUpdate.of(cache, cache.invalidateAll(spellings)));
   }
 
   public CacheUpdate clearing() {
@@ -78,7 +76,8 @@ public final class NamedCache implements Cache {
   }
 
   public CacheUpdate tagEviction(String tag) {
-    ReactiveCache<?, ?> cache = anyView().orElseGet(tagsOnly::obtain);
+    enableTags();
+    ReactiveCache<?, ?> cache = anyView();
     return order.write(null, CacheUpdate.of(cache, cache.invalidateTag(tag)));
   }
 
@@ -94,50 +93,16 @@ public final class NamedCache implements Cache {
 
   /** Makes the views keep a tag index, which costs writes, once an annotation needs it. */
   public void enableTags() {
-    if (tagged) {
-      return;
-    }
-    Optional<ReactiveCache<?, ?>> bean = declared.obtain();
-    Assert.state(
-        bean.isEmpty() || (bean.get() instanceof EntryTerms.Writer<?, ?> it && it.hasTags()),
-        () -> "the bean of cache \"" + name + "\" keeps no tags: build it with tags(...)");
-    views.replaceAll((type, _) -> manager.build(name, type, true));
-    tagged = true;
-  }
-
-  @SuppressWarnings("unchecked") // As everywhere in Spring's cache, types are the caller's word.
-  private static ReactiveCache<Object, Object> untyped(ReactiveCache<?, ?> cache) {
-    return (ReactiveCache<Object, Object>) cache;
-  }
-
-  private Optional<ReactiveCache<?, ?>> anyView() {
-    return declared.obtain().or(() -> views.values().stream().findAny());
-  }
-
-  private Optional<ReactiveCache<Object, Object>> onlyView() {
-    if (views.size() > 1) {
-      throw new IllegalStateException(
-          "cache \"" + name + "\" holds " + views.keySet() + ": call get(key, type) to choose one");
-    }
-    return anyView().map(NamedCache::untyped);
-  }
-
-  /** Prefers a type that is already in use, since it may have the generics that a class lacks. */
-  private Type typeFor(Class<?> type) {
-    for (Type known : views.keySet()) {
-      if (ResolvableType.forType(known).toClass().isAssignableFrom(type)) {
-        return known;
-      }
-    }
-    if (type == Object.class || type.getTypeParameters().length > 0) {
-      throw new IllegalArgumentException(
-          "cache \""
-              + name
-              + "\" cannot tell the full type of a "
-              + type.getName()
-              + ": declare the cache as a ReactiveCache bean");
-    }
-    return type;
+    bean.obtain()
+        .ifPresentOrElse(
+            cache ->
+                Assert.state(
+                    cache instanceof EntryTerms.Writer<?, ?> writer && writer.hasTags(),
+                    () ->
+                        "the bean of cache \""
+                            + name
+                            + "\" keeps no tags: build it with tags(...)"),
+            () -> views.enableTags());
   }
 
   @Override
@@ -147,32 +112,40 @@ public final class NamedCache implements Cache {
 
   @Override
   public ReactiveCache<?, ?> getNativeCache() {
-    return anyView().or(() -> manager.built(name)).orElseGet(keysOnly::obtain);
+    return bean.obtain()
+        .or(views::any)
+        .or(() -> manager.built(name).map(NamedCache::untyped))
+        .orElseGet(this::untypedView);
   }
 
-  private Mono<Object> read(ReactiveCache<Object, Object> view, Object key) {
-    Object cacheKey = key(key);
+  private Mono<ValueWrapper> find(Object cacheKey) {
+    ReactiveCache<Object, Object> view = untypedView();
     return order.read(
-        cacheKey, Mono.deferContextual(context -> Reads.peek(view, cacheKey, context)));
-  }
-
-  private @Nullable Object readNow(ReactiveCache<Object, Object> view, Object key) {
-    return CallerThread.mayBlock() ? new CallerThread().await(read(view, key)) : null;
+        cacheKey,
+        Mono.deferContextual(context -> Reads.peek(view, cacheKey, context))
+            .map(SimpleValueWrapper::new));
   }
 
   @Override
   public @Nullable ValueWrapper get(Object key) {
-    return onlyView().map(view -> readNow(view, key)).map(SimpleValueWrapper::new).orElse(null);
+    return CallerThread.mayBlock() ? new CallerThread().await(find(key(key))) : null;
   }
 
   @Override
   @SuppressWarnings("unchecked") // Without a type, Spring's contract is an unchecked cast.
   public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
-    if (type == null || type == Object.class) {
-      return (T) onlyView().map(view -> readNow(view, key)).orElse(null);
+    Class<?> expected = type == null ? Object.class : ClassUtils.resolvePrimitiveIfNecessary(type);
+    if (bean.obtain().isEmpty() && CallerThread.mayBlock()) {
+      views.learn(expected);
     }
-    Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(type);
-    return (T) boxed.cast(readNow(view(() -> typeFor(boxed)), key));
+    ValueWrapper found = get(key);
+    Object value = found == null ? null : found.get();
+    if (value != null && !expected.isInstance(value)) {
+      throw new IllegalStateException(
+          "cache \"%s\" holds a %s where a %s was asked for"
+              .formatted(name, value.getClass().getName(), expected.getName()));
+    }
+    return (T) value;
   }
 
   @Override
@@ -193,34 +166,50 @@ public final class NamedCache implements Cache {
     }
   }
 
-  private Mono<Object> load(Object key, Mono<Object> loader, @Nullable CallerThread caller) {
-    Function<Object, Mono<Object>> learnType = value -> store(key, value).thenReturn(value);
-    return onlyView()
-        .map(view -> order.read(key(key), MethodLoader.get(view, key(key), loader, caller)))
-        .orElseGet(() -> loader.flatMap(learnType));
+  private Mono<Object> load(Object key, Mono<Object> loader, CallerThread caller) {
+    Object cacheKey = key(key);
+    return order.read(cacheKey, MethodLoader.get(untypedView(), cacheKey, loader, caller));
   }
 
   @Override
   public CompletableFuture<?> retrieve(Object key) {
-    return Mono.justOrEmpty(onlyView())
-        .flatMap(view -> read(view, key))
-        .map(SimpleValueWrapper::new)
-        .toFuture();
+    // What is chained to the future may block.
+    return find(key(key)).toFuture().whenCompleteAsync((_, _) -> {}, VirtualThreads.EXECUTOR);
   }
 
   @Override
   @SuppressWarnings("unchecked") // The loader's type is the cache's.
   public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> loader) {
-    return (CompletableFuture<T>) load(key, Mono.fromFuture(loader), null).toFuture();
+    CallerThread caller = new CallerThread();
+    Mono<Object> source =
+        caller
+            .call(loader::get)
+            .flatMap(future -> Mono.fromFuture((CompletableFuture<?>) future, true));
+    return (CompletableFuture<T>) caller.start(load(key, source, caller), false);
   }
 
-  private Mono<Void> store(Object key, Object value) {
-    return storing(view(() -> typeFor(value.getClass())), key, value, EntryTerms.NONE).submit();
+  /** Prefers the untyped view, whose entries any instance can read without knowing their type. */
+  private <T> Mono<T> write(Object value, Function<ReactiveCache<Object, Object>, Mono<T>> write) {
+    return write
+        .apply(untypedView())
+        .onErrorResume(
+            CodecException.class,
+            refusal ->
+                Mono.justOrEmpty(bean.obtain().isEmpty() ? views.typedFor(value) : Optional.empty())
+                    .switchIfEmpty(Mono.error(refusal))
+                    .flatMap(write));
   }
 
   @Override
   public void put(Object key, @Nullable Object value) {
-    CallerThread.write(value == null ? eviction(key).submit() : store(key, value));
+    if (value == null) {
+      evict(key);
+      return;
+    }
+    Object cacheKey = key(key);
+    Mono<Void> put = write(value, view -> CacheUpdate.put(view, cacheKey, value).certain());
+    Mono<Void> drop = CacheUpdate.put(anyView(), cacheKey, value).inDoubt();
+    CallerThread.write(order.write(cacheKey, new CacheUpdate(name, put, drop)).submit());
   }
 
   /** Atomic, and so at once even in a transaction. Fails on a thread that must not block. */
@@ -229,11 +218,17 @@ public final class NamedCache implements Cache {
     if (value == null) {
       return get(key);
     }
-    ReactiveCache<Object, Object> view = view(() -> typeFor(value.getClass()));
-    return view.putIfAbsent(key(key), value)
-        .flatMap(stored -> stored ? Mono.empty() : view.get(key(key)).singleOptional())
-        .map(existing -> new SimpleValueWrapper(existing.orElse(null)))
-        .block();
+    Object cacheKey = key(key);
+    Mono<ValueWrapper> existing =
+        untypedView()
+            .get(cacheKey)
+            .singleOptional()
+            .map(it -> new SimpleValueWrapper(it.orElse(null)));
+    return new CallerThread()
+        .await(
+            order
+                .read(cacheKey, write(value, view -> view.putIfAbsent(cacheKey, value)))
+                .flatMap(stored -> stored ? Mono.empty() : existing));
   }
 
   @Override

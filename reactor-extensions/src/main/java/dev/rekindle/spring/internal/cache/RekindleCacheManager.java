@@ -1,9 +1,10 @@
 package dev.rekindle.spring.internal.cache;
 
+import dev.rekindle.CacheBuilder;
+import dev.rekindle.Codec;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
-import java.lang.reflect.Type;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
@@ -71,11 +72,15 @@ public final class RekindleCacheManager implements CacheManager {
     return Optional.ofNullable(built.get(name));
   }
 
-  ReactiveCache<?, ?> build(String name, Type valueType, boolean tagged) {
+  ValueViews views(String name) {
+    return new ValueViews(name, configured, codec -> builder(name, codec));
+  }
+
+  private CacheBuilder<String, Object> builder(String name, Codec<Object> codec) {
     if (built.get(name) instanceof ExpiringCache) {
       throw new IllegalStateException(
           "cache \"" + name + "\" has reliable expiry: declare it as a bean to use it from Spring");
     }
-    return configured.forAnnotations(name, valueType, tagged);
+    return configured.forAnnotations(name, codec);
   }
 }
