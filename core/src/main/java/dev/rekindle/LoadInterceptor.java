@@ -20,4 +20,11 @@ public interface LoadInterceptor {
   default boolean isPrivate(ContextView context) {
     return false;
   }
+
+  /**
+   * Hears that an ordinary cache is about to invalidate, remove or clear, on the subscriber's
+   * thread. A transaction runs {@code again} after its commit, because until then other callers can
+   * load the old row.
+   */
+  default void invalidating(String cacheName, Mono<Void> again, ContextView context) {}
 }

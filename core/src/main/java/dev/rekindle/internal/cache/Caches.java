@@ -138,6 +138,7 @@ public final class Caches {
         lifetime,
         registry::release,
         counters,
+        interceptors,
         encoding,
         envelope,
         gets,

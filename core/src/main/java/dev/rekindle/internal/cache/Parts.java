@@ -1,5 +1,6 @@
 package dev.rekindle.internal.cache;
 
+import dev.rekindle.LoadInterceptor;
 import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.expiry.Sweeps;
 import dev.rekindle.internal.loading.GetPipeline;
@@ -7,6 +8,7 @@ import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.writing.WritePipeline;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import reactor.core.scheduler.Scheduler;
@@ -23,6 +25,7 @@ record Parts<K, V>(
     CacheLifetime lifetime,
     Consumer<RedisCache<?, ?>> release,
     Counters counters,
+    List<LoadInterceptor> interceptors,
     Encoding<K, V> encoding,
     ScriptEnvelope envelope,
     GetPipeline<K, V> gets,

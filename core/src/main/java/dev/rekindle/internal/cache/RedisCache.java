@@ -11,19 +11,25 @@ import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.loading.GetPipeline;
 import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.storage.Completion;
+import dev.rekindle.internal.storage.EncodedEntry;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Reading;
 import dev.rekindle.internal.storage.Reindexer;
 import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.support.Checks;
+import dev.rekindle.internal.support.EntryAccess;
+import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.internal.writing.WritePipeline;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +42,7 @@ import reactor.core.scheduler.Scheduler;
  * {@link ReactiveCache} on the layers below: checks for nulls, picks the layer, and moves to the
  * scheduler.
  */
-class RedisCache<K, V> implements ReactiveCache<K, V> {
+class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V> {
   final CacheLifetime lifetime;
   private final Parts<K, V> parts;
   private final Scheduler userThread;
@@ -86,6 +92,17 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
   }
 
   @Override
+  public Mono<Optional<V>> find(K key) {
+    return emitted(
+        Mono.defer(() -> {
+          AtomicBoolean absent = new AtomicBoolean();
+          return gets.get(key, null, () -> absent.set(true))
+              .singleOptional()
+              .filter(value -> value.isPresent() || absent.get());
+        }));
+  }
+
+  @Override
   public Mono<Map<K, V>> getAll(
       Collection<? extends K> keys, Function<? super Set<K>, ? extends Mono<Map<K, V>>> loader) {
     return emitted(gets.getAll(requireNonNull(keys, "keys"), requireNonNull(loader, "loader")));
@@ -109,6 +126,20 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
     requireEntry(key, value);
     requireNonNull(deadline, "deadline");
     return write(() -> Write.putUntil(encoding.key(key), encoding.entry(key, value, deadline)));
+  }
+
+  @Override
+  public Mono<Void> put(K key, @Nullable V value, EntryTerms terms) {
+    return write(() -> {
+      EncodedEntry entry =
+          value == null ? encoding.absence(terms) : encoding.entry(key, value, terms);
+      return entry == null ? Write.delete(encoding.key(key)) : Write.put(encoding.key(key), entry);
+    });
+  }
+
+  @Override
+  public boolean hasTags() {
+    return encoding.hasTags();
   }
 
   @Override
@@ -163,7 +194,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
   @Override
   public Mono<V> remove(K key) {
     requireNonNull(key, "key");
-    return emitted(writes.one(() -> Write.remove(encoding.key(key)), this::removedValue));
+    return announced(writes.one(() -> Write.remove(encoding.key(key)), this::removedValue));
   }
 
   private @Nullable V removedValue(Completion.Outcome outcome) {
@@ -178,25 +209,39 @@ class RedisCache<K, V> implements ReactiveCache<K, V> {
   @Override
   public Mono<Void> invalidate(K key) {
     requireNonNull(key, "key");
-    return write(() -> Write.delete(encoding.key(key)));
+    return announced(writes.one(() -> Write.delete(encoding.key(key)), _ -> null));
   }
 
   @Override
   public Mono<Void> invalidateAll(Collection<? extends K> keys) {
     requireNonNull(keys, "keys");
-    return emitted(
-        writes.all(() -> keys.stream().map(key -> Write.delete(encoding.key(key))).toList()));
+    return Mono.defer(() -> {
+      List<Write> deletes = keys.stream().map(key -> Write.delete(encoding.key(key))).toList();
+      return announced(writes.all(() -> deletes));
+    });
   }
 
   @Override
   public Mono<Void> invalidateTag(String tag) {
     requireNonNull(tag, "tag");
-    return emitted(Mono.defer(() -> writes.invalidateTag(tag, encoding.tag(tag))));
+    return announced(Mono.defer(() -> writes.invalidateTag(tag, encoding.tag(tag))));
   }
 
   @Override
   public Mono<Void> clear() {
-    return emitted(writes.clear());
+    return announced(writes.clear());
+  }
+
+  /** Tells the interceptors of an invalidation, unless repeating it could destroy data. */
+  private <T> Mono<T> announced(Mono<T> invalidation) {
+    Mono<T> result = emitted(invalidation);
+    if (parts.interceptors().isEmpty() || this instanceof ExpiringCache) {
+      return result;
+    }
+    return Mono.deferContextual(context -> {
+      parts.interceptors().forEach(it -> it.invalidating(name(), result.then(), context));
+      return result;
+    });
   }
 
   @Override

@@ -115,7 +115,7 @@ public final class GetPipeline<K, V>
             leases,
             new Reader(envelope, Reader.Tracking.IF_AVAILABLE, budget),
             judge,
-            new ResultEncoder<>(encoding, spec.absentMillis),
+            new ResultEncoder<>(encoding),
             new LoadTimeout(spec.name, spec.loadTimeoutMillis, counters),
             counters);
     this.loads = new SharedLoads<>(phases, calls, admission, spec.softTimeoutMillis, this);

@@ -7,6 +7,7 @@ import dev.rekindle.internal.engine.Admission;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
+import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.internal.support.LoadWithdrawn;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
@@ -84,7 +85,9 @@ final class Refresher<K, V> {
   }
 
   private KeyLoader<K, V> revalidating(KeyLoader<K, V> loader, Entry current, ContextView context) {
-    return revalidator == null || current.kind() != Entry.Kind.VALUE
+    return revalidator == null
+            || current.kind() != Entry.Kind.VALUE
+            || (loader.function() instanceof EntryTerms.Loader own && own.hasTerms())
         ? loader
         : new Revalidating(loader, current, context);
   }

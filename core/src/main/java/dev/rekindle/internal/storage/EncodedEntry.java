@@ -21,11 +21,6 @@ public final class EncodedEntry {
     return payload.length;
   }
 
-  /** Returns the record that the source has no value. */
-  public static EncodedEntry absent(long lifetime) {
-    return new EncodedEntry('A', lifetime, NOTHING, NOTHING);
-  }
-
   /** Returns the marker that tells a load's waiters that it was empty. */
   public static EncodedEntry empty(long lifetime) {
     return new EncodedEntry('E', lifetime, NOTHING, NOTHING);

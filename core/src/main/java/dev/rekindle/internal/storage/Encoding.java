@@ -13,11 +13,14 @@ import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.state.Immutability;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.support.Counters;
+import dev.rekindle.internal.support.EntryTerms;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiFunction;
 import java.util.function.ToLongBiFunction;
@@ -34,6 +37,7 @@ public final class Encoding<K, V> {
   private final KeyCodec<K> keyCodec;
   private final Payloads<V> payloads;
   private final @Nullable ToLongBiFunction<K, V> ttl;
+  private final long absentMillis;
   private final Lifetimes lifetimes;
   private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tags;
 
@@ -43,6 +47,7 @@ public final class Encoding<K, V> {
     this.keyCodec = spec.keyCodec.get();
     this.payloads = new Payloads<>(spec, codecs.forData(data), counters);
     this.ttl = spec.ttl;
+    this.absentMillis = spec.absentMillis;
     this.lifetimes =
         new Lifetimes(TierBand.rounded(spec.tiers()), data ? Jitter.NONE : spec.jitter);
     this.tags = spec.tags;
@@ -87,10 +92,10 @@ public final class Encoding<K, V> {
   }
 
   /** As {@link #entry}, but counts and logs a value that cannot be kept, and returns null. */
-  public @Nullable EncodedEntry entryIfStorable(K key, V value) {
-    long lifetime = ownLifetime(key, value);
+  public @Nullable EncodedEntry entryIfStorable(K key, V value, EntryTerms terms) {
+    long lifetime = lifetime(key, value, terms);
     byte[] payload = payloads.encodeIfStorable(value);
-    return payload == null ? null : tagged(key, value, lifetime, payload);
+    return payload == null ? null : tagged(key, value, lifetime, payload, terms);
   }
 
   public CodecException undecodable() {
@@ -99,11 +104,32 @@ public final class Encoding<K, V> {
 
   /** Returns the entry for a value with the cache's own TTL. */
   public EncodedEntry entry(K key, V value) {
-    return encode(key, value, ownLifetime(key, value));
+    return entry(key, value, EntryTerms.NONE);
   }
 
-  private long ownLifetime(K key, V value) {
+  public EncodedEntry entry(K key, V value, EntryTerms terms) {
+    return tagged(key, value, lifetime(key, value, terms), payloads.encode(value), terms);
+  }
+
+  /** Returns the record that the source has no value, or null if the cache keeps none. */
+  public @Nullable EncodedEntry absence(EntryTerms terms) {
+    if (absentMillis == 0) {
+      return null;
+    }
+    long lifetime =
+        terms.ttl() == null ? absentMillis : Math.min(absentMillis, terms.ttl().toMillis());
+    return new EncodedEntry('A', lifetime, EncodedEntry.NOTHING, pack(terms.tags()));
+  }
+
+  public boolean hasTags() {
+    return tags != null;
+  }
+
+  private long lifetime(K key, V value, EntryTerms terms) {
     requireNonNull(value, "value");
+    if (terms.ttl() != null) {
+      return lifetime(terms.ttl().toMillis());
+    }
     return ttl == null ? Lifetimes.FOREVER : lifetime(ttl.applyAsLong(key, value));
   }
 
@@ -125,16 +151,24 @@ public final class Encoding<K, V> {
   }
 
   private EncodedEntry encode(K key, V value, long lifetime) {
-    return tagged(key, value, lifetime, payloads.encode(value));
+    return tagged(key, value, lifetime, payloads.encode(value), EntryTerms.NONE);
   }
 
-  private EncodedEntry tagged(K key, V value, long lifetime, byte[] payload) {
-    return new EncodedEntry(
-        'V', lifetime, payload, tags == null ? EncodedEntry.NOTHING : pack(tags.apply(key, value)));
+  private EncodedEntry tagged(K key, V value, long lifetime, byte[] payload, EntryTerms terms) {
+    Collection<String> names =
+        tags == null ? List.of() : requireNonNull(tags.apply(key, value), "tags");
+    if (!terms.tags().isEmpty()) {
+      names = new LinkedHashSet<>(names);
+      names.addAll(terms.tags());
+    }
+    return new EncodedEntry('V', lifetime, payload, pack(names));
   }
 
   private byte[] pack(Collection<String> names) {
-    if (requireNonNull(names, "tags").size() > MAX_TAGS) {
+    if (names.isEmpty()) {
+      return EncodedEntry.NOTHING;
+    }
+    if (names.size() > MAX_TAGS) {
       throw new IllegalArgumentException(
           "an entry of cache \""
               + name

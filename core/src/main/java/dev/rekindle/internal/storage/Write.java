@@ -63,7 +63,7 @@ public final class Write {
   }
 
   public boolean deletes() {
-    return !storesValue() && action != 'X';
+    return encoded.kind == 'E' && action != 'X';
   }
 
   /** Returns whether its outcome is the same whatever the key held. */

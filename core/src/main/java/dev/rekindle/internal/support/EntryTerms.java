@@ -3,7 +3,6 @@ package dev.rekindle.internal.support;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import reactor.core.publisher.Mono;
 
 /**
  * What the writer of one entry asks for beyond its cache's options.
@@ -16,14 +15,10 @@ public record EntryTerms(@Nullable Duration ttl, List<String> tags) {
 
   /** A loader whose results have terms. */
   public interface Loader {
+    /** Returns whether any result may have terms, which a revalidator could not give it. */
+    boolean hasTerms();
+
     /** Returns the terms of the key's latest result. It is quick, and never throws. */
     EntryTerms termsOf(Object key);
-  }
-
-  /** A cache that takes terms. */
-  public interface Writer<K, V> {
-    Mono<Void> put(K key, V value, EntryTerms terms);
-
-    boolean hasTags();
   }
 }

@@ -1,5 +1,6 @@
 package dev.rekindle.internal.support;
 
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
@@ -17,7 +18,7 @@ public interface OrderedWrites<K, V> {
   /**
    * Stores what a transaction has read, if the key has no live value and is known not to have
    * changed since the transaction began. Otherwise, and in an outage, it does nothing. An expiring
-   * cache never stores.
+   * cache never stores. Null stands for "no value".
    */
-  Mono<Void> fill(K key, V value, EntryTerms terms, long beganNanos);
+  Mono<Void> fill(K key, @Nullable V value, EntryTerms terms, long beganNanos);
 }
