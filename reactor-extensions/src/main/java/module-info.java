@@ -38,6 +38,9 @@ module dev.rekindle.extensions {
       spring.boot,
       spring.context,
       spring.core;
+  opens dev.rekindle.operators.internal to
+      spring.beans,
+      spring.core;
   opens dev.rekindle.spring.internal.aop to
       spring.beans,
       spring.core;

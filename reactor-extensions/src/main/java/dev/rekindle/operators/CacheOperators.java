@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
+import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.operators.internal.CacheUpdate;
 import dev.rekindle.operators.internal.Reads;
 import dev.rekindle.operators.internal.SourceWrites;
@@ -74,12 +75,17 @@ public final class CacheOperators {
   public static <K, V> Function<Mono<V>, Mono<V>> writeThrough(ReactiveCache<K, V> cache, K key) {
     CacheUpdate invalidation = CacheUpdate.of(cache, cache.invalidate(key));
     return source ->
-        SourceWrites.mono(
-            source,
-            value ->
-                (value.isPresent() ? CacheUpdate.put(cache, key, value.get()) : invalidation)
-                    .submit(),
-            invalidation.submitInDoubt());
+        Mono.defer(() -> {
+          long began = System.nanoTime();
+          return SourceWrites.mono(
+              source,
+              value ->
+                  value
+                      .map(it -> CacheUpdate.writeThrough(cache, key, it, EntryTerms.NONE, began))
+                      .orElse(invalidation)
+                      .submit(),
+              invalidation.submitInDoubt());
+        });
   }
 
   /** Invalidates a key after a write, which may be a {@code Mono} or a {@code Flux}. */

@@ -12,6 +12,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The {@code rekindle.*} properties. An unknown one stops start-up.
  *
  * @param enabled Whether to auto-configure Rekindle.
+ * @param cacheManager Whether Rekindle's cache manager takes the place of Boot's.
  * @param uri Redis URI, to use instead of spring.data.redis.* and connection details.
  * @param keyPrefix Prefix of every key, ending in ':' or '/'.
  * @param partitions Number of hash tags per cache. By default 64 on a Cluster and none elsewhere.
@@ -29,6 +30,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 @ConfigurationProperties(prefix = "rekindle", ignoreUnknownFields = false)
 public record RekindleProperties(
     @DefaultValue("true") boolean enabled,
+    @DefaultValue("true") boolean cacheManager,
     @Nullable String uri,
     @Nullable String keyPrefix,
     @Nullable Integer partitions,

@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisServer;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -121,6 +122,26 @@ class ActuatorTest {
           await().until(() -> meters.get("rekindle.expiry.backlog").gauge().value() == 1);
           assertThat(meters.get("rekindle.expiry.dead.letters").gauge().value()).isZero();
         });
+  }
+
+  @Test
+  void releasingACacheRemovesItsMetersAndBuildingItAgainBringsThemBack() {
+    metered.run(app -> {
+      MeterRegistry meters = app.getBean(MeterRegistry.class);
+      List<Meter> before = meters.getMeters();
+      ExpiringCache<String, String> first = unpaid(app.getBean(Rekindle.class));
+      ExpiringCache<String, String> second = unpaid(app.getBean(Rekindle.class));
+      int count = meters.find("cache.gets").tag("cache", "unpaid").meters().size();
+      assertThat(count).isPositive();
+
+      first.release();
+      assertThat(meters.find("cache.gets").tag("cache", "unpaid").meters()).hasSize(count);
+      second.release();
+      assertThat(meters.getMeters()).hasSameElementsAs(before);
+
+      unpaid(app.getBean(Rekindle.class)).put("1", "order").block();
+      assertThat(meters.get("cache.puts").tag("cache", "unpaid").functionCounter().count()).isOne();
+    });
   }
 
   @Test

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rekindle.spring.autoconfigure.RekindleAutoConfiguration;
 import dev.rekindle.testing.RedisServer;
 import java.util.UUID;
+import java.util.stream.Stream;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.util.TestPropertyValues;
@@ -18,6 +20,7 @@ final class Apps {
 
   @Configuration(proxyBeanMethods = false)
   @EnableCaching(proxyTargetClass = true)
+  @AutoConfigurationPackage
   static class Caching {}
 
   record Product(long id, String name) {}
@@ -47,7 +50,7 @@ final class Apps {
   static AnnotationConfigApplicationContext start(String prefix, Class<?>... beans) {
     AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
     TestPropertyValues.of(properties(prefix)).applyTo(context);
-    context.register(beans);
+    Stream.of(beans).forEach(context::register);
     context.register(Caching.class, RekindleAutoConfiguration.class);
     context.refresh();
     return context;

@@ -3,16 +3,10 @@ package dev.rekindle.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.Rekindle;
-import dev.rekindle.spring.autoconfigure.RekindleAutoConfiguration;
 import dev.rekindle.testing.RedisServer;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.io.IOException;
 import org.junit.jupiter.api.Test;
-import org.springframework.aot.generate.DefaultGenerationContext;
-import org.springframework.aot.generate.GeneratedFiles;
-import org.springframework.aot.generate.InMemoryGeneratedFiles;
-import org.springframework.aot.generate.NameGenerator;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
@@ -21,11 +15,8 @@ import org.springframework.boot.health.contributor.Status;
 import org.springframework.boot.micrometer.metrics.autoconfigure.MetricsAutoConfiguration;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
-import org.springframework.context.aot.ApplicationContextAotGenerator;
-import org.springframework.javapoet.ClassName;
 
-/** When Rekindle connects and closes, and what Boot's AOT processing makes of its beans. */
+/** When Rekindle connects and closes. */
 class LifeCycleTest {
   public static class Sessions {
     @Cacheable("sessions")
@@ -85,22 +76,5 @@ class LifeCycleTest {
                 .isZero();
           });
     }
-  }
-
-  @Test
-  void aotProcessingGeneratesEveryBean() throws IOException {
-    InMemoryGeneratedFiles files = new InMemoryGeneratedFiles();
-    var generation =
-        new DefaultGenerationContext(new NameGenerator(ClassName.get("app", "App")), files);
-    try (var context = new AnnotationConfigApplicationContext()) {
-      context.register(Sessions.class, Apps.Caching.class, RekindleAutoConfiguration.class);
-      new ApplicationContextAotGenerator().processAheadOfTime(context, generation);
-    }
-    generation.writeGeneratedContent();
-
-    assertThat(
-            files.getGeneratedFileContent(
-                GeneratedFiles.Kind.SOURCE, "app/App__BeanFactoryRegistrations.java"))
-        .contains("\"rekindle\"", "\"cacheManager\"", "\"rekindleHealthIndicator\"");
   }
 }

@@ -165,6 +165,10 @@ class PropertiesTest {
             .withConfiguration(AutoConfigurations.of(CacheAutoConfiguration.class));
 
     boot.run(app -> assertThat(app).hasSingleBean(RekindleCacheManager.class));
+    boot.withPropertyValues("spring.cache.type=REDIS")
+        .run(app -> assertThat(app).hasSingleBean(RekindleCacheManager.class));
+    boot.withPropertyValues("rekindle.cache-manager=false")
+        .run(app -> assertThat(app).hasNotFailed().doesNotHaveBean(RekindleCacheManager.class));
     boot.withPropertyValues("rekindle.enabled=false", "spring.cache.type=simple")
         .run(app -> assertThat(app).hasNotFailed().doesNotHaveBean(Rekindle.class));
     boot.withPropertyValues("spring.cache.type=none")

@@ -168,7 +168,7 @@ class SignaturesTest {
 
   @Test
   void aReturnTypeMayHaveObjectOrAWildcardInIt() {
-    Object value = "lamp";
+    Object value = new Product(5, "lamp");
     String prefix = Apps.newPrefix();
     try (var first = Apps.start(prefix, Loose.class);
         var second = Apps.start(prefix, Loose.class)) {

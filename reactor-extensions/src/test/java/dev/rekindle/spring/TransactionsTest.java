@@ -7,6 +7,7 @@ import static dev.rekindle.operators.CacheOperators.writeThrough;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
 import io.r2dbc.spi.ConnectionFactories;
 import io.r2dbc.spi.ConnectionFactory;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
@@ -27,11 +29,13 @@ import org.springframework.cache.annotation.Cacheable;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Primary;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.r2dbc.connection.R2dbcTransactionManager;
 import org.springframework.r2dbc.core.DatabaseClient;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
@@ -80,6 +84,12 @@ class TransactionsTest {
   @EnableTransactionManagement(proxyTargetClass = true)
   static class Beans {
     @Bean
+    PlatformTransactionManager jdbcTransactionManager() {
+      return new DataSourceTransactionManager(JDBC_SOURCE);
+    }
+
+    @Bean
+    @Primary
     ReactiveTransactionManager transactionManager() {
       return new R2dbcTransactionManager(H2);
     }
@@ -90,6 +100,7 @@ class TransactionsTest {
       return caches
           .cache("names", Long.class, String.class)
           .ttl(Duration.ofHours(1))
+          .tags((id, _) -> List.of("name:" + id))
           .emitOn(Schedulers.boundedElastic())
           .build();
     }
@@ -140,6 +151,12 @@ class TransactionsTest {
     @Cacheable
     public String findNow(long id) {
       return JDBC.queryForObject("select name from names where id = ?", String.class, id);
+    }
+
+    @CachePut(key = "#id")
+    public String saveNow(long id, String name) {
+      JDBC.update("update names set name = ? where id = ?", name, id);
+      return name;
     }
 
     @CacheEvict
@@ -309,8 +326,7 @@ class TransactionsTest {
 
   @Test
   void blockingMethodsRespectAJdbcTransaction() {
-    TransactionTemplate jdbc =
-        new TransactionTemplate(new DataSourceTransactionManager(JDBC_SOURCE));
+    TransactionTemplate jdbc = jdbc();
     assertThat(names.findNow(id)).isEqualTo("old");
 
     for (boolean commits : new boolean[] {false, true}) {
@@ -326,10 +342,123 @@ class TransactionsTest {
     }
   }
 
+  enum Invalidation {
+    KEY,
+    KEYS,
+    REMOVAL,
+    TAG,
+    CLEAR
+  }
+
+  private Mono<?> directly(Invalidation how) {
+    return switch (how) {
+      case KEY -> cache.invalidate(id);
+      case KEYS -> cache.invalidateAll(List.of(id));
+      case REMOVAL -> cache.remove(id);
+      case TAG -> cache.invalidateTag("name:" + id);
+      case CLEAR -> cache.clear();
+    };
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aDirectInvalidationHappensAtOnceAndAgainAfterTheCommit(Invalidation how) {
+    cache.put(id, "cached").block();
+
+    Open open = new Open(update(id).delayUntil(_ -> directly(how)));
+    assertThat(names.find(id).block()).isEqualTo("old");
+    open.commit();
+
+    assertThat(names.find(id).block()).isEqualTo("new");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aDirectInvalidationIsRepeatedAfterAJdbcCommitToo(Invalidation how) {
+    cache.put(id, "cached").block();
+
+    jdbc()
+        .executeWithoutResult(_ -> {
+          JDBC.update("update names set name = 'new' where id = ?", id);
+          directly(how).block();
+          assertThat(CompletableFuture.supplyAsync(() -> names.findNow(id)).join())
+              .isEqualTo("old");
+        });
+
+    assertThat(names.findNow(id)).isEqualTo("new");
+  }
+
+  @Test
+  void aRemovalOfDataIsNotRepeated() {
+    ExpiringCache<Long, String> unpaid =
+        APP.getBean(RekindleCaches.class)
+            .expiring("unpaid", Long.class, String.class)
+            .ttl(Duration.ofHours(1))
+            .build();
+
+    Open open = new Open(unpaid.invalidate(id).thenReturn("removed"));
+    unpaid.put(id, "order").block();
+    open.commit();
+
+    assertThat(unpaid.get(id).block()).isEqualTo("order");
+  }
+
+  private static TransactionTemplate jdbc() {
+    return new TransactionTemplate(APP.getBean(PlatformTransactionManager.class));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"CACHE_PUT", "WRITE_THROUGH"})
+  void aPutUnderASavepointThatRollsBackIsNotStored(Write how) {
+    TransactionalOperator nested =
+        TransactionalOperator.create(
+            APP.getBean(ReactiveTransactionManager.class),
+            new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NESTED));
+    Mono<String> failure = Mono.error(new IllegalStateException());
+    long[] kept = {-10 * id, -10 * id - 1, -10 * id - 2};
+
+    names
+        .save(kept[0])
+        .then(nested.transactional(names.save(kept[1])))
+        .then(
+            nested.transactional(nested.transactional(write(how)).then(failure)).onErrorComplete())
+        .then(names.save(kept[2]))
+        .then(nested.transactional(failure).onErrorComplete())
+        .as(transaction::transactional)
+        .block();
+
+    assertThat(names.find(id).block()).isEqualTo("old");
+    for (long other : kept) {
+      assertThat(cache.get(other).block()).isEqualTo("new");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aPutUnderAJdbcSavepointThatRollsBackIsNotStored(boolean putBefore) {
+    TransactionTemplate nested = jdbc();
+    nested.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);
+
+    jdbc()
+        .executeWithoutResult(_ -> {
+          if (putBefore) {
+            names.saveNow(-10 * id, "before");
+          }
+          nested.executeWithoutResult(status -> {
+            nested.executeWithoutResult(_ -> names.saveNow(id, "new"));
+            status.setRollbackOnly();
+          });
+          nested.executeWithoutResult(_ -> names.saveNow(-10 * id - 1, "after"));
+        });
+
+    assertThat(names.findNow(id)).isEqualTo("old");
+    assertThat(cache.get(-10 * id).block()).isEqualTo(putBefore ? "before" : null);
+    assertThat(cache.get(-10 * id - 1).block()).isEqualTo("after");
+  }
+
   @Test
   void aReadOnlyJdbcTransactionFillsTheCacheOnlyIfItHasNoSnapshot() {
-    TransactionTemplate jdbc =
-        new TransactionTemplate(new DataSourceTransactionManager(JDBC_SOURCE));
+    TransactionTemplate jdbc = jdbc();
     jdbc.setReadOnly(true);
 
     jdbc.executeWithoutResult(status -> names.findNow(id));

@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.support.SimpleValueWrapper;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.unit.DataSize;
 
@@ -165,5 +166,59 @@ class UntypedCacheTest {
     assertThat(loaded.join()).isEqualTo("acme");
     assertThat(cache.retrieve(key).thenApply(_ -> cache.get(key, String.class)).join())
         .isEqualTo("acme");
+  }
+
+  @Test
+  void nullIsAValueLikeAnyOther() {
+    Cache cache = cache(ONE, "mixed");
+    cache.put(key + 1, chair);
+    cache.put(key + 1, null);
+    shop.product(key + 2, null);
+    assertThat(cache.putIfAbsent(key + 3, null)).isNull();
+
+    for (int i = 1; i <= 3; i++) {
+      assertThat(cache(TWO, "mixed").get(key + i)).isEqualTo(new SimpleValueWrapper(null));
+      assertThat(cache.retrieve(key + i).join()).isEqualTo(new SimpleValueWrapper(null));
+      assertThat(shop.product(key + i, table)).isNull();
+    }
+    assertThat(cache.get(key)).isNull();
+    cache.put(key, chair);
+    assertThat(cache.putIfAbsent(key, null).get()).isEqualTo(chair);
+    assertThat(cache.get(key).get()).isEqualTo(chair);
+  }
+
+  @Test
+  void whereNullIsNotRememberedPuttingItEvicts() {
+    Apps.runner()
+        .withPropertyValues("spring.cache.redis.cache-null-values=false")
+        .run(app -> {
+          cache(app, "manual").put(key, "text");
+          cache(app, "manual").put(key, null);
+
+          assertThat(cache(app, "manual").get(key)).isNull();
+        });
+  }
+
+  @Test
+  void evictIfPresentSaysWhetherAValueHadBeenPut() {
+    cache(ONE, "mixed").put(key, chair);
+
+    assertThat(cache(TWO, "mixed").evictIfPresent(key)).isTrue();
+    assertThat(cache(ONE, "mixed").evictIfPresent(key)).isFalse();
+    assertThat(shop.product(key, table)).isEqualTo(table);
+    cache(TWO, "mixed").evictIfPresent(key);
+    assertThat(shop.product(key, chair)).isEqualTo(chair);
+  }
+
+  @Test
+  void valuesKeepTheirClassesWhereMethodsStoreJson() {
+    Apps.runner(Shop.class)
+        .withPropertyValues("rekindle.codec=json")
+        .run(app -> {
+          cache(app, "mixed").put(key, chair);
+
+          assertThat(cache(app, "mixed").get(key).get()).isEqualTo(chair);
+          assertThat(app.getBean(Shop.class).product(key, table)).isEqualTo(chair);
+        });
   }
 }

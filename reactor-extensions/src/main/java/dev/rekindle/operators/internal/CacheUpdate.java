@@ -3,7 +3,9 @@ package dev.rekindle.operators.internal;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.internal.support.EntryTerms;
+import dev.rekindle.internal.support.OrderedWrites;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
@@ -21,17 +23,23 @@ public record CacheUpdate(String cacheName, Mono<Void> certain, Mono<Void> inDou
   }
 
   /** A put that takes the older copy away if it fails. */
-  public static <K, V> CacheUpdate put(ReactiveCache<K, V> cache, K key, V value) {
-    return put(cache, key, value, EntryTerms.NONE);
+  public static <K, V> CacheUpdate put(ReactiveCache<K, V> cache, K key, @Nullable V value) {
+    return storing(cache, key, Entries.of(cache).put(key, value, EntryTerms.NONE));
   }
 
-  @SuppressWarnings("unchecked") // A cache takes terms for its own types.
-  public static <K, V> CacheUpdate put(
-      ReactiveCache<K, V> cache, K key, V value, EntryTerms terms) {
-    Mono<Void> write =
-        terms.equals(EntryTerms.NONE)
-            ? cache.put(key, value)
-            : ((EntryTerms.Writer<K, V>) cache).put(key, value, terms);
+  /** As {@link #put}, but it invalidates if the key has changed since the source's write began. */
+  public static <K, V> CacheUpdate writeThrough(
+      ReactiveCache<K, V> cache, K key, V value, EntryTerms terms, long beganNanos) {
+    OrderedWrites<K, V> ordered = Entries.ordered(cache);
+    return storing(
+        cache,
+        key,
+        ordered == null
+            ? Entries.of(cache).put(key, value, terms)
+            : ordered.writeThrough(key, value, terms, beganNanos));
+  }
+
+  private static <K> CacheUpdate storing(ReactiveCache<K, ?> cache, K key, Mono<Void> write) {
     Mono<Void> drop = of(cache, cache.invalidate(key)).inDoubt;
     Mono<Void> put = write.onErrorResume(error -> drop.onErrorComplete().then(Mono.error(error)));
     return new CacheUpdate(cache.name(), put, drop);
@@ -51,6 +59,10 @@ public record CacheUpdate(String cacheName, Mono<Void> certain, Mono<Void> inDou
 
   /** As {@link #submit()}, for a write whose outcome is unknown. Never fails. */
   public Mono<Void> submitInDoubt() {
-    return new CacheUpdate(cacheName, inDoubt.onErrorComplete(), inDoubt).submit();
+    return doubted().submit();
+  }
+
+  CacheUpdate doubted() {
+    return new CacheUpdate(cacheName, inDoubt.onErrorComplete(), inDoubt);
   }
 }

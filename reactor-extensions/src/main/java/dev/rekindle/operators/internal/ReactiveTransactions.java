@@ -25,15 +25,21 @@ final class ReactiveTransactions {
       if (registered == null) {
         return null;
       }
-      for (TransactionSynchronization synchronization : registered) {
-        if (synchronization instanceof Hook hook) {
-          return hook.pending();
-        }
-      }
-      Hook hook = new Hook(new PendingUpdates());
-      registered.add(hook);
-      return hook.pending();
+      PendingUpdates pending = hookIn(registered).pending();
+      R2dbcTransaction.link(transaction, pending);
+      return pending;
     }
+  }
+
+  private static Hook hookIn(Set<TransactionSynchronization> registered) {
+    for (TransactionSynchronization synchronization : registered) {
+      if (synchronization instanceof Hook hook) {
+        return hook;
+      }
+    }
+    Hook hook = new Hook(new PendingUpdates());
+    registered.add(hook);
+    return hook;
   }
 
   /** Spring suspends and resumes it with its transaction. */

@@ -1,5 +1,7 @@
 package dev.rekindle.operators.internal;
 
+import java.util.IdentityHashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
@@ -26,9 +28,17 @@ final class ThreadTransactions {
         return hook.pending();
       }
     }
-    Hook hook = new Hook(new PendingUpdates());
+    Hook hook = new Hook(new PendingUpdates(), new IdentityHashMap<>());
     TransactionSynchronizationManager.registerSynchronization(hook);
     return hook.pending();
+  }
+
+  static void beganReadOnly(long nanos) {
+    PendingUpdates pending = pending();
+    if (pending != null) {
+      pending.readsOnlySince(
+          nanos, TransactionSynchronizationManager.getCurrentTransactionIsolationLevel());
+    }
   }
 
   /** At any other level, or an unknown one, a snapshot may predate an eviction. */
@@ -39,7 +49,19 @@ final class ThreadTransactions {
             TransactionDefinition.ISOLATION_READ_COMMITTED);
   }
 
-  private record Hook(PendingUpdates pending) implements TransactionSynchronization {
+  /** Knows how many updates there were at each savepoint since it was registered. */
+  private record Hook(PendingUpdates pending, Map<Object, Integer> savepoints)
+      implements TransactionSynchronization {
+    @Override
+    public void savepoint(Object savepoint) {
+      savepoints.put(savepoint, pending.size());
+    }
+
+    @Override
+    public void savepointRollback(Object savepoint) {
+      pending.rolledBackTo(savepoints.getOrDefault(savepoint, 0));
+    }
+
     @Override
     public int getOrder() {
       return HIGHEST_PRECEDENCE;

@@ -1,6 +1,7 @@
 package dev.rekindle.operators.internal;
 
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -25,10 +26,26 @@ public final class Transactions {
         : context.put(PendingUpdates.class, pending);
   }
 
+  /**
+   * Repeats an invalidation after the commit of the subscriber's transaction, or of this thread's.
+   * A failure does not fail the commit: the cache remembers it, and tries again.
+   */
+  public static void repeatAfterCommit(String cacheName, Mono<Void> again, ContextView context) {
+    postpone(
+        isActive(context) ? context : withThatOfThisThread(Context.empty()),
+        new CacheUpdate(cacheName, again, again).doubted());
+  }
+
   /** Returns whether the transaction holds an update for this cache, which is thus out of date. */
   static boolean holdsUpdate(ContextView context, String cacheName) {
     PendingUpdates pending = pending(context);
     return pending != null && pending.holds(cacheName);
+  }
+
+  /** Returns when the transaction began, if what it loads may be stored for others. */
+  static @Nullable Long fillsSince(ContextView context) {
+    PendingUpdates pending = pending(context);
+    return pending == null ? null : pending.committedRowsSince();
   }
 
   /** Leaves an update for after the commit, and returns whether there is one to wait for. */

@@ -4,6 +4,7 @@ import dev.rekindle.Codec;
 import dev.rekindle.Rekindle;
 import dev.rekindle.micrometer.ObservedLoads;
 import dev.rekindle.micrometer.RekindleMetrics;
+import dev.rekindle.operators.internal.TransactionListener;
 import dev.rekindle.spring.RekindleCustomizer;
 import dev.rekindle.spring.RekindleProperties;
 import dev.rekindle.spring.TransactionalLoads;
@@ -48,6 +49,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.transaction.ConfigurableTransactionManager;
 import reactor.core.publisher.Mono;
 
 /** Sets up {@link Rekindle}, its cache manager, expiry handlers, meters and health indicator. */
@@ -70,7 +72,8 @@ public final class RekindleAutoConfiguration {
     Rekindle.Builder builder = Rekindle.builder().loadInterceptor(new TransactionalLoads());
     new ConnectionSettings(properties, context).applyTo(builder);
     if (properties.codec() == RekindleProperties.ValueFormat.JSON) {
-      builder.defaultCodec(Codec::json);
+      // Spring's Cache interface has no declared type, and JSON would turn its values into maps.
+      builder.defaultCodec(type -> type == Object.class ? Codec.of(type) : Codec.json(type));
     }
     properties.allowedPackages().forEach(builder::allowPackages);
     if (AutoConfigurationPackages.has(context.getAutowireCapableBeanFactory())) {
@@ -98,7 +101,7 @@ public final class RekindleAutoConfiguration {
 
   @Bean
   @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheManager")
-  @Conditional(NoCacheType.class)
+  @Conditional(ServesAnnotations.class)
   RekindleCacheManager cacheManager(
       Rekindle rekindle, ConfiguredCaches caches, ListableBeanFactory beanFactory) {
     return new RekindleCacheManager(rekindle, caches, beanFactory);
@@ -130,6 +133,16 @@ public final class RekindleAutoConfiguration {
   @Bean
   Startup rekindleStartup(ConfigurableListableBeanFactory beanFactory) {
     return new Startup(beanFactory);
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ConfigurableTransactionManager.class)
+  static class TransactionManagers {
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static TransactionListener rekindleTransactionListener() {
+      return new TransactionListener();
+    }
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -176,7 +189,7 @@ public final class RekindleAutoConfiguration {
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass({RedisCacheConfiguration.class, RedisCacheManagerBuilderCustomizer.class})
   @ConditionalOnMissingBean(value = CacheManager.class, name = "cacheManager")
-  @Conditional(NoCacheType.class)
+  @Conditional(ServesAnnotations.class)
   static class CacheConfigurations {
     @Bean
     @Lazy
@@ -205,11 +218,14 @@ public final class RekindleAutoConfiguration {
     }
   }
 
-  /** Any value of {@code spring.cache.type} asks for one of Boot's own cache managers. */
-  static class NoCacheType implements Condition {
+  /** Any {@code spring.cache.type} but Redis asks for one of Boot's own cache managers. */
+  static class ServesAnnotations implements Condition {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
-      return context.getEnvironment().getProperty("spring.cache.type", "").isBlank();
+      Environment environment = context.getEnvironment();
+      String type = environment.getProperty("spring.cache.type", "").strip();
+      return (type.isEmpty() || type.equalsIgnoreCase("redis"))
+          && environment.getProperty("rekindle.cache-manager", Boolean.class, true);
     }
   }
 }

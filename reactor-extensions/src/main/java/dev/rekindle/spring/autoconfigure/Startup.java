@@ -8,6 +8,8 @@ import dev.rekindle.spring.internal.expiry.ExpiryHandlers;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.aop.scope.ScopedProxyUtils;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -16,6 +18,10 @@ import org.springframework.util.ClassUtils;
 
 /** Once the beans exist, reads their annotations, so that a mistake stops start-up. */
 final class Startup implements SmartInitializingSingleton {
+  private static final Logger LOG = LoggerFactory.getLogger(Startup.class);
+  private static final String SPRINGS_REDIS_MANAGER =
+      "org.springframework.data.redis.cache.RedisCacheManager";
+
   private final ConfigurableListableBeanFactory beans;
 
   Startup(ConfigurableListableBeanFactory beans) {
@@ -36,6 +42,14 @@ final class Startup implements SmartInitializingSingleton {
           manager.buildAll();
           beans.getBean(ConfiguredCaches.class).requireAllUsed();
         });
+    classes.forEach((name, type) -> {
+      if (type.getName().equals(SPRINGS_REDIS_MANAGER)) {
+        LOG.info(
+            "The bean \"{}\" is a RedisCacheManager, so its caches do not run on Rekindle. Without"
+                + " it they do, with the settings of any RedisCacheConfiguration bean.",
+            name);
+      }
+    });
   }
 
   private Map<String, Class<?>> beanClasses() {

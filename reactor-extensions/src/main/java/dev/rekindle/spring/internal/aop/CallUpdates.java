@@ -8,7 +8,6 @@ import dev.rekindle.ExpiringCache;
 import dev.rekindle.RekindleException;
 import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.operators.internal.CacheUpdate;
-import dev.rekindle.operators.internal.Transactions;
 import dev.rekindle.spring.internal.aop.CacheExpression.NeedsResult;
 import dev.rekindle.spring.internal.aop.DeclaredOperation.Target;
 import java.util.ArrayList;
@@ -29,6 +28,9 @@ final class CallUpdates {
   private final List<CacheUpdate> early = new ArrayList<>();
   private final List<BoundOperation> evictions = new ArrayList<>();
   private final List<Put> puts = new ArrayList<>();
+
+  private volatile boolean began;
+  private volatile long beganNanos;
 
   /** As in Spring, a put's condition is decided before the call unless it needs the result. */
   private record Put(BoundOperation operation, boolean decided) {}
@@ -56,21 +58,24 @@ final class CallUpdates {
     }
   }
 
+  /**
+   * Notes that the method is being called. Its puts yield to any change of their keys from now on.
+   */
+  void methodBegins() {
+    if (!began) {
+      beganNanos = System.nanoTime();
+      began = true;
+    }
+  }
+
   /** Returns whether the method must run even on a hit. */
   boolean hasPut() {
     return !puts.isEmpty();
   }
 
-  /** Evicts at once. Until a transaction commits others reload the old row, so it evicts again. */
+  /** Evicts at once. As any direct invalidation, it is repeated after a transaction's commit. */
   List<Mono<Void>> before() {
-    return early.stream()
-        .map(update ->
-            update
-                .certain()
-                .then(
-                    Mono.deferContextual(context ->
-                        Transactions.isActive(context) ? update.submit() : Mono.<Void>empty())))
-        .toList();
+    return early.stream().map(CacheUpdate::certain).toList();
   }
 
   /** Evaluates all expressions and keys on this thread, whose thread-locals they may read. */
@@ -135,7 +140,7 @@ final class CallUpdates {
 
   /** A copy that cannot be kept is no reason to fail a method that has done its work. */
   private CacheUpdate putOrEvict(Target target, Object key, Object value, EntryTerms terms) {
-    CacheUpdate put = target.cache().storing(target.view(), key, value, terms);
+    CacheUpdate put = target.cache().storing(target.view(), key, value, terms, beganNanos);
     if (target.view() instanceof ExpiringCache) {
       return put;
     }

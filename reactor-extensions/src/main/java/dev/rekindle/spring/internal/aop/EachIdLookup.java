@@ -63,10 +63,9 @@ final class EachIdLookup implements Lookup {
 
   /** An entity's id is often a Long where the parameter has Integers. */
   private static @Nullable Object comparable(@Nullable Object id) {
-    return switch (id) {
-      case Byte _, Short _, Integer _ -> (Object) ((Number) id).longValue();
-      case null, default -> id;
-    };
+    return id instanceof Byte || id instanceof Short || id instanceof Integer
+        ? (Object) ((Number) id).longValue()
+        : id;
   }
 
   /** One subscription. */
@@ -82,7 +81,7 @@ final class EachIdLookup implements Lookup {
 
     Mono<Object> read() {
       MethodLoader<Set<Object>, Map<Object, Object>> loader =
-          MethodLoader.of(method.caller(), this::load);
+          MethodLoader.of(method.caller(), !operation.method.entryRules.isEmpty(), this::load);
       Object ids = requireNonNull(operation.getArgs()[signature.parameter]);
       ReadRecovery recovery =
           new ReadRecovery(operation.method.errorHandler, target.cache(), ids, loader);

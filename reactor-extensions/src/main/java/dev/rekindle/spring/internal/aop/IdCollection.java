@@ -4,10 +4,10 @@ import dev.rekindle.spring.CacheableEach;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
@@ -68,7 +68,7 @@ final class IdCollection {
   }
 
   /** Returns the values, by their ids, as the method would. */
-  Object result(LinkedHashMap<@Nullable Object, @Nullable Object> values) {
+  Object result(SequencedMap<@Nullable Object, @Nullable Object> values) {
     return id == null ? values : collection(resultClass, values.values());
   }
 

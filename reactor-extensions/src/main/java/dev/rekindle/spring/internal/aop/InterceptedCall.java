@@ -76,6 +76,9 @@ final class InterceptedCall {
 
   /** May run later, on another thread and more than once, which Spring's invocation cannot. */
   private @Nullable Object proceed(@Nullable Object[] arguments) throws Throwable {
+    if (updates != null) {
+      updates.methodBegins();
+    }
     return ExposeInvocationInterceptor.INSTANCE.invoke(
         invocation.invocableClone(arguments.clone()));
   }
@@ -146,6 +149,7 @@ final class InterceptedCall {
       return readOrCall();
     }
     CallerThread.write(updates.before());
+    updates.methodBegins();
     Object returned;
     try {
       returned = readOrCall();

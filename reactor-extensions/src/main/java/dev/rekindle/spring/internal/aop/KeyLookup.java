@@ -8,6 +8,7 @@ import dev.rekindle.spring.internal.cache.EnclosingLoad;
 import dev.rekindle.spring.internal.cache.MethodLoader;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -57,12 +58,13 @@ final class KeyLookup implements Lookup {
       return Flux.fromIterable(lookups)
           .concatMap(KeyLookup::peek, 0)
           .next()
-          .switchIfEmpty(load.call());
+          .switchIfEmpty(load.call().singleOptional())
+          .flatMap(Mono::justOrEmpty);
     };
   }
 
   /** A failure is left for the load that follows to report. */
-  private Mono<Object> peek() {
+  private Mono<Optional<Object>> peek() {
     return inOrder(Mono.deferContextual(context -> Reads.peek(target.view(), cacheKey, context)))
         .onErrorComplete(RekindleException.class);
   }
@@ -72,7 +74,7 @@ final class KeyLookup implements Lookup {
     return inOrder(Mono.deferContextual(context -> new Attempt(method, context).read()));
   }
 
-  private Mono<Object> inOrder(Mono<Object> read) {
+  private <T> Mono<T> inOrder(Mono<T> read) {
     return target.cache().order().read(cacheKey, read);
   }
 
@@ -102,7 +104,8 @@ final class KeyLookup implements Lookup {
     }
 
     Mono<Object> read() {
-      MethodLoader<Object, Object> loader = MethodLoader.of(method.caller(), this::load);
+      MethodLoader<Object, Object> loader =
+          MethodLoader.of(method.caller(), !operation.method.entryRules.isEmpty(), this::load);
       ReadRecovery recovery =
           new ReadRecovery(operation.method.errorHandler, target.cache(), key, loader);
       return Reads.get(target.view(), cacheKey, loader, context)

@@ -1,6 +1,5 @@
 package dev.rekindle.spring.internal.cache;
 
-import java.util.Map;
 import dev.rekindle.CacheBuilder;
 import dev.rekindle.Codec;
 import dev.rekindle.ExpiringCacheBuilder;
@@ -10,6 +9,7 @@ import dev.rekindle.spring.RekindleCaches;
 import dev.rekindle.spring.RekindleProperties;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;

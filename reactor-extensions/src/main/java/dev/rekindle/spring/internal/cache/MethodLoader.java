@@ -31,14 +31,14 @@ public sealed class MethodLoader<I, R>
   }
 
   private static final class Bound<I, R> extends MethodLoader<I, R> implements CallerBound {
-    Bound(CallerThread caller, Source<I, R> source) {
-      super(caller, source);
+    Bound(CallerThread caller, boolean hasTerms, Source<I, R> source) {
+      super(caller, hasTerms, source);
     }
   }
 
   private final @Nullable CallerThread caller;
   private final Source<I, R> source;
-  private volatile @Nullable Map<Object, EntryTerms> terms;
+  private final @Nullable Map<Object, EntryTerms> terms;
   private volatile boolean invoked;
   private volatile @Nullable Mono<R> running;
   private volatile @Nullable Mono<R> returned;
@@ -46,16 +46,18 @@ public sealed class MethodLoader<I, R>
   private volatile @Nullable RuntimeException readFailure;
   private volatile @Nullable RuntimeException storeFailure;
 
-  private MethodLoader(@Nullable CallerThread caller, Source<I, R> source) {
+  private MethodLoader(@Nullable CallerThread caller, boolean hasTerms, Source<I, R> source) {
+    this.terms = hasTerms ? new ConcurrentHashMap<>(2) : null;
     this.caller = caller;
     this.source = source;
   }
 
   /** Takes no caller for a reactive method, which needs no thread and can be cancelled. */
-  public static <I, R> MethodLoader<I, R> of(@Nullable CallerThread caller, Source<I, R> source) {
+  public static <I, R> MethodLoader<I, R> of(
+      @Nullable CallerThread caller, boolean hasTerms, Source<I, R> source) {
     return caller != null && caller.isBound()
-        ? new Bound<>(caller, source)
-        : new MethodLoader<>(caller, source);
+        ? new Bound<>(caller, hasTerms, source)
+        : new MethodLoader<>(caller, hasTerms, source);
   }
 
   /** Reads a key with a loader that has no annotation, and so no "unless" and no error handler. */
@@ -66,7 +68,7 @@ public sealed class MethodLoader<I, R>
       @Nullable CallerThread caller) {
     Mono<Object> read =
         Mono.deferContextual(context -> {
-          MethodLoader<Object, Object> loader = of(caller, (_, _) -> source);
+          MethodLoader<Object, Object> loader = of(caller, false, (_, _) -> source);
           return Reads.get(cache, key, loader, context)
               .onErrorResume(Declined.class, _ -> get(cache, key, source, caller))
               .onErrorResume(
@@ -126,16 +128,18 @@ public sealed class MethodLoader<I, R>
     return storeFailure;
   }
 
-  public synchronized void setTerms(Object key, EntryTerms ofResult) {
-    Map<Object, EntryTerms> known = terms == null ? new ConcurrentHashMap<>(2) : terms;
-    known.put(key, ofResult);
-    terms = known;
+  public void setTerms(Object key, EntryTerms ofResult) {
+    Objects.requireNonNull(terms).put(key, ofResult);
+  }
+
+  @Override
+  public boolean hasTerms() {
+    return terms != null;
   }
 
   @Override
   public EntryTerms termsOf(Object key) {
-    Map<Object, EntryTerms> known = terms;
-    return known == null ? EntryTerms.NONE : known.getOrDefault(key, EntryTerms.NONE);
+    return terms == null ? EntryTerms.NONE : terms.getOrDefault(key, EntryTerms.NONE);
   }
 
   @Override

@@ -1,15 +1,17 @@
 package dev.rekindle.spring.internal.cache;
 
-import java.util.List;
 import dev.rekindle.CodecException;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.operators.internal.CacheUpdate;
+import dev.rekindle.operators.internal.Entries;
 import dev.rekindle.operators.internal.Reads;
 import java.lang.reflect.Type;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -82,9 +84,14 @@ public final class NamedCache implements Cache {
   }
 
   public CacheUpdate storing(
-      ReactiveCache<Object, Object> view, Object key, Object value, EntryTerms terms) {
+      ReactiveCache<Object, Object> view,
+      Object key,
+      Object value,
+      EntryTerms terms,
+      long beganNanos) {
     Object cacheKey = key(key);
-    return order.write(cacheKey, CacheUpdate.put(view, cacheKey, value, terms));
+    return order.write(
+        cacheKey, CacheUpdate.writeThrough(view, cacheKey, value, terms, beganNanos));
   }
 
   public WriteOrder order() {
@@ -97,7 +104,7 @@ public final class NamedCache implements Cache {
         .ifPresentOrElse(
             cache ->
                 Assert.state(
-                    cache instanceof EntryTerms.Writer<?, ?> writer && writer.hasTags(),
+                    Entries.of(cache).hasTags(),
                     () ->
                         "the bean of cache \""
                             + name
@@ -123,7 +130,11 @@ public final class NamedCache implements Cache {
     return order.read(
         cacheKey,
         Mono.deferContextual(context -> Reads.peek(view, cacheKey, context))
-            .map(SimpleValueWrapper::new));
+            .map(NamedCache::wrapped));
+  }
+
+  private static ValueWrapper wrapped(Optional<Object> value) {
+    return new SimpleValueWrapper(value.orElse(null));
   }
 
   @Override
@@ -202,28 +213,27 @@ public final class NamedCache implements Cache {
 
   @Override
   public void put(Object key, @Nullable Object value) {
-    if (value == null) {
-      evict(key);
-      return;
-    }
     Object cacheKey = key(key);
-    Mono<Void> put = write(value, view -> CacheUpdate.put(view, cacheKey, value).certain());
-    Mono<Void> drop = CacheUpdate.put(anyView(), cacheKey, value).inDoubt();
-    CallerThread.write(order.write(cacheKey, new CacheUpdate(name, put, drop)).submit());
+    CacheUpdate update = CacheUpdate.put(anyView(), cacheKey, value);
+    if (value != null) {
+      Mono<Void> put = write(value, view -> CacheUpdate.put(view, cacheKey, value).certain());
+      update = new CacheUpdate(name, put, update.inDoubt());
+    }
+    CallerThread.write(order.write(cacheKey, update).submit());
   }
 
   /** Atomic, and so at once even in a transaction. Fails on a thread that must not block. */
   @Override
   public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-    if (value == null) {
-      return get(key);
-    }
     Object cacheKey = key(key);
+    if (value == null) {
+      // A load is the only write of "no value" that cannot replace one.
+      Mono<ValueWrapper> remember =
+          untypedView().get(cacheKey, _ -> Mono.empty()).map(SimpleValueWrapper::new);
+      return new CallerThread().await(find(cacheKey).switchIfEmpty(remember));
+    }
     Mono<ValueWrapper> existing =
-        untypedView()
-            .get(cacheKey)
-            .singleOptional()
-            .map(it -> new SimpleValueWrapper(it.orElse(null)));
+        untypedView().get(cacheKey).singleOptional().map(NamedCache::wrapped);
     return new CallerThread()
         .await(
             order
@@ -236,10 +246,20 @@ public final class NamedCache implements Cache {
     CallerThread.write(eviction(key).submit());
   }
 
+  /** Only one caller gets true. False is also "not known", as for a typed view's entry. */
   @Override
   public boolean evictIfPresent(Object key) {
-    CallerThread.write(eviction(key).certain());
-    return false; // To Spring, "not known".
+    Mono<Void> eviction = eviction(key).certain();
+    if (!CallerThread.mayBlock()) {
+      CallerThread.write(eviction);
+      return false;
+    }
+    Object cacheKey = key(key);
+    AtomicBoolean wasPresent = new AtomicBoolean();
+    Mono<?> removal = untypedView().remove(cacheKey).doOnNext(_ -> wasPresent.set(true));
+    CallerThread.write(
+        order.read(cacheKey, removal).onErrorComplete(CodecException.class).then(eviction));
+    return wasPresent.get();
   }
 
   @Override

@@ -1,7 +1,7 @@
 package dev.rekindle.spring.internal.cache;
 
-import dev.rekindle.Codec;
 import dev.rekindle.CacheBuilder;
+import dev.rekindle.Codec;
 import dev.rekindle.ReactiveCache;
 import java.lang.reflect.Type;
 import java.util.List;

@@ -134,8 +134,16 @@ final class ExpiryHandler {
     }
   }
 
+  /** Not {@code fromCallable}, which logs an error for each call that a timeout interrupts. */
   private static Mono<Object> invocation(Callable<@Nullable Object> call) {
-    return Mono.fromCallable(call)
-        .onErrorMap(InvocationTargetException.class, InvocationTargetException::getTargetException);
+    return Mono.create(sink -> {
+      try {
+        sink.success(call.call());
+      } catch (InvocationTargetException e) {
+        sink.error(e.getTargetException());
+      } catch (Exception e) {
+        sink.error(e);
+      }
+    });
   }
 }
