@@ -22,7 +22,7 @@ import reactor.core.publisher.Mono;
  * moves them all.
  *
  * <p>Cancelling a single write does not stop it. A write that fails may or may not have been
- * applied. Callers can receive the same value object, so values should be immutable.
+ * applied. Callers share a value object only if it is deeply immutable.
  *
  * @param <K> the key type
  * @param <V> the value type
