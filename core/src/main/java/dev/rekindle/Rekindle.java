@@ -8,6 +8,7 @@ import dev.rekindle.internal.engine.Clock;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Keyspaces;
 import dev.rekindle.internal.support.Checks;
+import dev.rekindle.internal.support.EventLoops;
 import dev.rekindle.internal.transport.ConnectionSpec;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
@@ -114,7 +115,7 @@ public final class Rekindle implements AutoCloseable {
   /** Runs {@link #closeAsync()}, and waits for it unless this thread must not block. */
   @Override
   public void close() {
-    if (caches.mayBlock()) {
+    if (EventLoops.mayBlock()) {
       closeAsync().block();
     } else {
       closeAsync().subscribe();

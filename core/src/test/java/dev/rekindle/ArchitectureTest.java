@@ -10,6 +10,7 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.library.dependencies.SliceAssignment;
 import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import dev.rekindle.internal.support.EventLoops;
 import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
@@ -93,7 +94,7 @@ class ArchitectureTest {
         .that()
         .resideOutsideOfPackages(INTERNAL + "transport", INTERNAL + "engine")
         .and()
-        .doNotBelongToAnyOf(Rekindle.Builder.class)
+        .doNotBelongToAnyOf(Rekindle.Builder.class, EventLoops.class)
         .should()
         .dependOnClassesThat(resideInAnyPackage("io.lettuce..", "io.netty.."))
         .check(CLASSES);

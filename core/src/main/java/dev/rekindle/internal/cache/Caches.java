@@ -29,7 +29,6 @@ import java.util.function.Function;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * Everything that one {@link Rekindle} owns: the connection, and the caches built on it.
@@ -156,11 +155,6 @@ public final class Caches {
 
   public boolean isAvailable() {
     return router.isAvailable();
-  }
-
-  /** Returns whether the current thread may wait for {@link #close()}. */
-  public boolean mayBlock() {
-    return !Schedulers.isInNonBlockingThread() && !loop.isCurrent();
   }
 
   public Mono<Void> close() {

@@ -1,7 +1,7 @@
 package dev.rekindle.internal.engine;
 
+import dev.rekindle.internal.support.EventLoops;
 import io.netty.channel.EventLoop;
-import io.netty.util.internal.ThreadExecutorMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -27,11 +27,9 @@ public final class CallerLoopDispatcher {
 
   /** Returns where to answer a read that the current thread subscribes to. */
   public Executor forCurrentThread() {
-    // Netty has no public way to find a thread's event loop.
-    if (!(enabled
-        && Thread.currentThread() instanceof NonBlocking
-        && ThreadExecutorMap.currentExecutor() instanceof EventLoop caller
-        && !loop.isCurrent())) {
+    EventLoop caller =
+        enabled && Thread.currentThread() instanceof NonBlocking ? EventLoops.current() : null;
+    if (caller == null || loop.isCurrent()) {
       return own;
     }
     ThreadHandoff known = byEventLoop.get(caller);

@@ -2,6 +2,7 @@ package dev.rekindle.internal.support;
 
 import io.netty.channel.EventLoop;
 import io.netty.util.internal.ThreadExecutorMap;
+import org.jspecify.annotations.Nullable;
 import reactor.core.scheduler.Schedulers;
 
 /** Tells the threads that may wait from those that serve connections. */
@@ -13,7 +14,11 @@ public final class EventLoops {
    * non-blocking, and with shared client resources one of them reads Rekindle's replies.
    */
   public static boolean mayBlock() {
-    return !Schedulers.isInNonBlockingThread()
-        && !(ThreadExecutorMap.currentExecutor() instanceof EventLoop);
+    return !Schedulers.isInNonBlockingThread() && current() == null;
+  }
+
+  /** Returns the event loop that this thread is, or null. Netty has no public way to find it. */
+  public static @Nullable EventLoop current() {
+    return ThreadExecutorMap.currentExecutor() instanceof EventLoop loop ? loop : null;
   }
 }
