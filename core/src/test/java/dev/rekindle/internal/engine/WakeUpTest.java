@@ -1,0 +1,48 @@
+package dev.rekindle.internal.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.rekindle.SteppedEngine;
+import io.netty.channel.DefaultEventLoop;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Tasks cross between the loop and a user thread just as the other side goes to sleep. No timer
+ * ever fires, so nothing makes up for a wake-up that is lost.
+ */
+class WakeUpTest {
+  private static final int CROSSINGS = 20_000;
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3})
+  void noTaskIsLeftBehind(int chains) {
+    DefaultEventLoop thread = new DefaultEventLoop(Thread.ofPlatform().daemon().factory());
+    Loop loop = new Loop(thread, new SteppedEngine());
+    UserThreads threads = new UserThreads(loop, null);
+    ThreadHandoff handoff = new ThreadHandoff("the test", threads);
+    try {
+      CompletableFuture<?>[] ends = new CompletableFuture<?>[chains];
+      for (int i = 0; i < chains; i++) {
+        ends[i] = new CompletableFuture<>();
+        cross(loop, handoff, CROSSINGS, ends[i]);
+      }
+
+      assertThat(CompletableFuture.allOf(ends)).succeedsWithin(Duration.ofMinutes(1));
+    } finally {
+      threads.close();
+      thread.shutdownGracefully(0, 2, TimeUnit.SECONDS).syncUninterruptibly();
+    }
+  }
+
+  private static void cross(Loop loop, ThreadHandoff handoff, int left, CompletableFuture<?> end) {
+    if (left == 0) {
+      end.complete(null);
+    } else {
+      loop.execute(() -> handoff.execute(() -> cross(loop, handoff, left - 1, end)));
+    }
+  }
+}
