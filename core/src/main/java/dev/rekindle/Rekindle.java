@@ -14,6 +14,7 @@ import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.SocketAddressResolver;
 import java.lang.reflect.Type;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -126,7 +127,6 @@ public final class Rekindle implements AutoCloseable {
   public static final class Builder {
     private final ConnectionSpec connection = new ConnectionSpec();
     private final List<LoadInterceptor> interceptors = new ArrayList<>();
-    private String keyPrefix = "";
     private String namespace = "";
     private CodecContext codecs = CodecContext.ofCaller();
 
@@ -145,10 +145,42 @@ public final class Rekindle implements AutoCloseable {
 
     /**
      * Replaces the URI's user and password. It is subscribed to for each new connection to a data
-     * node, so it can supply rotating credentials.
+     * node and at each {@link #credentialsRefresh}, on a thread that may block. If it is slow or
+     * fails while a connection is needed, that is an outage.
      */
     public Builder credentials(Mono<RedisCredentials> credentials) {
       connection.credentials = requireNonNull(credentials, "credentials");
+      return this;
+    }
+
+    /**
+     * Sets how often the {@link #credentials}, or a URI's provider of them, are asked for: every 30
+     * s by default. When they have changed, open connections are authenticated again.
+     */
+    public Builder credentialsRefresh(Duration period) {
+      connection.credentialsRefreshMillis = Checks.millis("credentialsRefresh", period);
+      return this;
+    }
+
+    /**
+     * Maps the addresses of seeds and nodes to those to connect to, as with Lettuce's {@code
+     * MappingSocketAddressResolver}. By default it is the resolver of the {@link #clientResources}.
+     */
+    public Builder addressMapping(SocketAddressResolver mapping) {
+      connection.mapping = requireNonNull(mapping, "mapping");
+      return this;
+    }
+
+    /**
+     * States the {@code maxmemory-policy} of a server that does not show it in {@code INFO}.
+     * Reliable expiry refuses a server whose policy is unknown. What a server shows takes
+     * precedence.
+     */
+    public Builder assumeEvictionPolicy(String policy) {
+      Checks.argument(
+          requireNonNull(policy, "policy").matches("[a-z-]{1,40}"),
+          "assumeEvictionPolicy needs a name such as noeviction, but was \"" + policy + "\"");
+      connection.evictionPolicy = policy;
       return this;
     }
 
@@ -178,7 +210,7 @@ public final class Rekindle implements AutoCloseable {
           "keyPrefix must be at most 128 letters, digits or _ - . : / and end in : or /, but was \""
               + prefix
               + "\"");
-      keyPrefix = prefix;
+      connection.keyPrefix = prefix;
       return this;
     }
 
@@ -195,8 +227,8 @@ public final class Rekindle implements AutoCloseable {
     }
 
     /**
-     * Spreads each cache over this many hash tags, from 1 to 1024, for a sharding proxy or a large
-     * Cluster. By default a Cluster gets 64 and a single primary none. All instances must agree.
+     * Spreads each cache over this many hash tags, from 1 to 1024, for a large Cluster. By default
+     * a Cluster or a sharded endpoint gets 64 and a single primary none. All instances must agree.
      */
     public Builder partitions(int count) {
       Checks.argument(
@@ -281,7 +313,10 @@ public final class Rekindle implements AutoCloseable {
       Checks.state(!connection.seeds.isEmpty(), "no Redis to connect to: call uri(...)");
       return new Rekindle(
           new Caches(
-              connection, new Keyspaces(keyPrefix, namespace), List.copyOf(interceptors), codecs));
+              connection,
+              new Keyspaces(connection.keyPrefix, namespace),
+              List.copyOf(interceptors),
+              codecs));
     }
   }
 }

@@ -25,7 +25,7 @@ public final class Loaders {
     return key -> Mono.error(new AssertionError("the loader was called for " + key));
   }
 
-  /** A bulk loader that gives each key its {@link #values} entry. */
+  /** A bulk loader that gives each key its {@link #valuesOf} entry. */
   public static Mono<Map<String, String>> loadAll(Set<String> keys) {
     return Mono.just(valuesOf(keys));
   }

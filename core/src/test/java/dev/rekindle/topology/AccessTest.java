@@ -196,6 +196,24 @@ class AccessTest {
   }
 
   @Test
+  void aRightThatIsGrantedLaterTakesEffectOnOpenConnections() {
+    redis.call("ACL", "SETUSER", USER, "-client", "-info");
+    try (Rekindle rekindle = connect(as(PASSWORD, redis))) {
+      ReactiveCache<String, String> near = strings(rekindle, "c").nearCache(10).build();
+      Mono<Void> reliably = strings(rekindle, "due").reliableExpiry().build().put("a", "b");
+      assertThatThrownBy(() -> result(near.get("a"))).hasMessageContaining("TRACKING");
+      assertThatThrownBy(() -> result(reliably)).hasMessageContaining("+info");
+
+      redis.call("ACL", "SETUSER", USER, "+client|tracking", "+info");
+
+      eventually()
+          .ignoreException(RedisSetupException.class)
+          .until(() -> result(near.get("a", Mono::just).then(reliably).thenReturn(true)));
+      Tour.take(rekindle);
+    }
+  }
+
+  @Test
   void eachNewConnectionTakesTheCurrentCredentials() {
     AtomicReference<String> password = new AtomicReference<>(PASSWORD);
     try (Rekindle rekindle =

@@ -13,6 +13,9 @@ import dev.rekindle.testing.RedisServer;
 import dev.rekindle.testing.TcpProxy;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.internal.HostAndPort;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.MappingSocketAddressResolver;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -194,6 +197,26 @@ class ConnectionTest {
                   .allMatch(client -> client.matches(".* db=3 .*user=shop.*"));
             });
       }
+    }
+  }
+
+  @Test
+  void anOwnConnectionFactoryGivesItsAddressMapping() {
+    RedisServer redis = RedisServer.shared();
+    ClientResources resources =
+        ClientResources.builder()
+            .socketAddressResolver(
+                MappingSocketAddressResolver.create(
+                    (HostAndPort _) -> HostAndPort.of(redis.host(), redis.port())))
+            .build();
+    try (Port dead = Port.reserve()) {
+      connectLike(
+          new LettuceConnectionFactory(
+              new RedisStandaloneConfiguration(Port.LOOPBACK, dead.number()),
+              LettuceClientConfiguration.builder().clientResources(resources).build()),
+          writesTo(List.of(redis)));
+    } finally {
+      resources.shutdown().syncUninterruptibly();
     }
   }
 

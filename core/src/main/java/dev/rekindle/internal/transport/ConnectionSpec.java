@@ -6,6 +6,7 @@ import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.SocketAddressResolver;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executor;
@@ -16,10 +17,18 @@ import reactor.core.publisher.Mono;
 public final class ConnectionSpec {
   public final List<RedisURI> seeds = new ArrayList<>();
   public @Nullable Mono<RedisCredentials> credentials;
+  public long credentialsRefreshMillis = 30_000;
   public @Nullable SslOptions ssl;
+  public @Nullable SocketAddressResolver mapping;
   public Clock clock = Clock.SYSTEM;
   public @Nullable Executor userThreads;
   public @Nullable ClientResources resources;
+
+  /** What every key begins with, and so what an ACL is likely to allow. */
+  public String keyPrefix = "";
+
+  /** The eviction policy of a server that does not tell its own, or "". */
+  public String evictionPolicy = "";
 
   /** Zero lets the topology decide. */
   public int partitions;

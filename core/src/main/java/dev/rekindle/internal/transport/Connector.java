@@ -1,6 +1,5 @@
 package dev.rekindle.internal.transport;
 
-import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.support.Checks;
 import io.lettuce.core.ClientOptions;
@@ -10,13 +9,17 @@ import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.resource.Transports;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
@@ -25,13 +28,23 @@ final class Connector {
   /** The lanes' windows keep far below this. */
   private static final int MAX_QUEUED_COMMANDS = 1 << 20;
 
+  /** A name lookup cannot be broken off. */
+  private static final Duration DIALS_END_WITHIN = Duration.ofSeconds(1);
+
   final Loop loop;
   final long commandTimeoutMillis;
   final long connectTimeoutMillis;
+  final String assumedPolicy;
   private final Threads threads;
   private final RedisClient client;
   private final PreparedSsl ssl;
-  private final @Nullable Mono<RedisCredentials> credentials;
+  private final Dials dials = new Dials();
+  private final Duration credentialsRefresh;
+
+  /** The builder's, which replace those in the URIs of data nodes. */
+  private final @Nullable Credentials credentials;
+
+  private final Map<String, Credentials> credentialsByAddress = new ConcurrentHashMap<>();
 
   Connector(ConnectionSpec spec) {
     Checks.state(
@@ -40,10 +53,16 @@ final class Connector {
         "a socket URI needs Netty's native transport: add netty-transport-native-epoll or -kqueue");
     commandTimeoutMillis = spec.commandTimeoutMillis;
     connectTimeoutMillis = spec.connectTimeoutMillis;
-    credentials = spec.credentials;
+    assumedPolicy = spec.evictionPolicy;
     ssl = new PreparedSsl(spec.ssl != null ? spec.ssl : SslOptions.create());
-    threads = new Threads(spec.resources, spec.clock);
+    threads = new Threads(spec, dials);
     loop = threads.loop;
+    credentialsRefresh = Duration.ofMillis(spec.credentialsRefreshMillis);
+    credentials =
+        spec.credentials == null
+            ? null
+            : new Credentials(
+                spec.credentials, Flux.empty(), credentialsRefresh, loop, threads.blocking);
     client = RedisClient.create(threads.pinned);
     client.setOptions(
         ClientOptions.builder()
@@ -84,25 +103,47 @@ final class Connector {
    */
   <T> Mono<T> open(RedisURI target, boolean dataNode, Function<Link, Mono<T>> handshake) {
     String address = address(target);
-    return Mono.defer(() -> uri(target, dataNode))
-        .subscribeOn(threads.blocking)
-        .publishOn(threads.blocking)
-        .flatMap(uri -> {
-          if (uri.isSsl()) {
-            ssl.prepare();
-          }
-          return Mono.fromCompletionStage(client.connectAsync(ByteArrayCodec.INSTANCE, uri));
-        })
-        .retryWhen(
-            Retry.max(2)
-                .filter(Connector::hidesItsCause)
-                .onRetryExhaustedThrow((retry, last) -> last.failure()))
-        .flatMap(connection -> {
-          Link link = new Link(connection, address, loop, commandTimeoutMillis);
-          return Mono.defer(() -> handshake.apply(link))
-              .doOnError(e -> loop.execute(() -> link.close(Failures.ofConnection(address, e))));
-        })
+    Credentials source = credentialsOf(target, dataNode);
+    return source
+        .current()
+        .flatMap(login ->
+            dials
+                .run(dial(uri(target, login)))
+                .flatMap(connection -> {
+                  Link link = new Link(connection, address, loop, commandTimeoutMillis);
+                  link.disposeOnBreak(source.keepCurrent(link, login));
+                  return Mono.defer(() -> handshake.apply(link))
+                      .doOnError(
+                          e -> loop.execute(() -> link.close(Failures.ofConnection(address, e))));
+                }))
         .onErrorMap(e -> Failures.ofConnection(address, e));
+  }
+
+  private Credentials credentialsOf(RedisURI target, boolean dataNode) {
+    return credentials != null && dataNode
+        ? credentials
+        : credentialsByAddress.computeIfAbsent(
+            address(target),
+            _ -> Credentials.of(target, credentialsRefresh, loop, threads.blocking));
+  }
+
+  private Mono<StatefulRedisConnection<byte[], byte[]>> dial(RedisURI uri) {
+    return threads.addresses.underEachName(
+        uri,
+        () ->
+            Mono.defer(
+                    () -> {
+                      if (uri.isSsl()) {
+                        ssl.prepare();
+                      }
+                      return Mono.fromCompletionStage(
+                          client.connectAsync(ByteArrayCodec.INSTANCE, uri));
+                    })
+                .subscribeOn(threads.blocking)
+                .retryWhen(
+                    Retry.max(2)
+                        .filter(e -> hidesItsCause(e) && !dials.isClosed())
+                        .onRetryExhaustedThrow((_, last) -> last.failure())));
   }
 
   /**
@@ -114,35 +155,21 @@ final class Connector {
         .matches("RedisHandshakeHandler not registered|Connection closed prematurely");
   }
 
-  private Mono<RedisURI> uri(RedisURI target, boolean dataNode) {
-    Duration timeout = Duration.ofMillis(connectTimeoutMillis);
-    RedisURI uri = RedisURI.builder(target).withTimeout(timeout).build();
+  private RedisURI uri(RedisURI target, RedisCredentials login) {
+    RedisURI uri =
+        RedisURI.builder(target).withTimeout(Duration.ofMillis(connectTimeoutMillis)).build();
     if (uri.getClientName() == null) {
       uri.setClientName("rekindle");
     }
-    if (credentials == null || !dataNode) {
-      return Mono.just(uri);
-    }
-    return credentials
-        .timeout(timeout, loop.scheduler())
-        .single()
-        .onErrorMap(
-            e -> new RedisSetupException("The credentials for Redis could not be obtained", e))
-        .doOnNext(current -> authenticate(uri, current))
-        .thenReturn(uri);
-  }
-
-  private static void authenticate(RedisURI uri, RedisCredentials credentials) {
-    char[] password = credentials.hasPassword() ? credentials.getPassword() : new char[0];
-    if (credentials.hasUsername()) {
-      uri.setAuthentication(credentials.getUsername(), password);
-    } else {
-      uri.setAuthentication(password);
-    }
+    Credentials.apply(login, uri);
+    return uri;
   }
 
   Mono<Void> shutDown() {
-    return Mono.fromFuture(() -> client.shutdownAsync(0, 2, TimeUnit.SECONDS))
+    return dials
+        .close()
+        .timeout(DIALS_END_WITHIN, Mono.empty(), loop.scheduler())
+        .then(Mono.fromFuture(() -> client.shutdownAsync(0, 2, TimeUnit.SECONDS)))
         .onErrorComplete()
         .then(threads.shutDown());
   }

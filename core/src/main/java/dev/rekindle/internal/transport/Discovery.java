@@ -1,6 +1,7 @@
 package dev.rekindle.internal.transport;
 
 import dev.rekindle.RedisSetupException;
+import dev.rekindle.RedisUnavailableException;
 import io.lettuce.core.RedisURI;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -32,6 +33,7 @@ final class Discovery {
 
   private final Connector connector;
   private final List<RedisURI> seeds;
+  private final String keyPrefix;
   private final Consumer<Topology> onTopology;
   private final BooleanSupplier troubled;
   private final Dialer<Informant> dialer;
@@ -43,12 +45,13 @@ final class Discovery {
 
   Discovery(
       Connector connector,
-      List<RedisURI> seeds,
+      ConnectionSpec spec,
       Consumer<Topology> onTopology,
       Consumer<RuntimeException> onFailure,
       BooleanSupplier troubled) {
     this.connector = connector;
-    this.seeds = seeds;
+    this.seeds = List.copyOf(spec.seeds);
+    this.keyPrefix = spec.keyPrefix;
     this.onTopology = onTopology;
     this.troubled = troubled;
     this.dialer =
@@ -94,7 +97,7 @@ final class Discovery {
     return attempts;
   }
 
-  private static Mono<Informant> identify(Link link, RedisURI uri) {
+  private Mono<Informant> identify(Link link, RedisURI uri) {
     return Hello.ask(link)
         .flatMap(hello -> {
           if (hello.mode().equals("cluster")) {
@@ -112,8 +115,21 @@ final class Discovery {
                 null);
           }
           hello.requirePrimary(link);
-          return Mono.just(new Informant(link, Topology.single(uri), null));
+          return isSharded(link)
+              .map(sharded -> new Informant(link, Topology.single(uri, sharded), null));
         });
+  }
+
+  /**
+   * Some services spread the keys over shards behind one address. That shows only when a script's
+   * keys have different hash tags. This script touches neither.
+   */
+  private Mono<Boolean> isSharded(Link link) {
+    return link.call(Command.of("EVAL", "return 1", "2", keyPrefix + "{a}", keyPrefix + "{b}"))
+        .thenReturn(false)
+        .onErrorResume(
+            e -> !(e instanceof RedisUnavailableException),
+            e -> Mono.just(String.valueOf(e.getMessage()).contains("CROSSSLOT")));
   }
 
   private static Mono<Topology> askSentinel(Link link, RedisURI seed) {
@@ -126,7 +142,7 @@ final class Discovery {
                 null);
           }
           return Topology.single(
-              Connector.sibling(seed, address.text(0), Integer.parseInt(address.text(1))));
+              Connector.sibling(seed, address.text(0), Integer.parseInt(address.text(1))), false);
         });
   }
 

@@ -20,7 +20,7 @@ public final class Failures {
   private static final Pattern TOO_OLD = Pattern.compile("NOPROTO|unknown command .HELLO");
   private static final Pattern UNSUPPORTED =
       Pattern.compile(
-          "[Uu]nknown (Redis |sub)?command|CROSSSLOT|DB index|SELECT is not allowed|No such master");
+          "[Uu]nknown (Redis |sub)?command|DB index|SELECT is not allowed|No such master");
   private static final Pattern OUTAGE =
       Pattern.compile(
           "READONLY|LOADING|CLUSTERDOWN|MASTERDOWN|BUSY|TRYAGAIN|MOVED|ASK |^LATE |non local key"
@@ -50,6 +50,10 @@ public final class Failures {
     }
     if (TOO_OLD.matcher(error).find()) {
       return tooOld(error);
+    }
+    if (error.contains("CROSSSLOT")) {
+      return new RedisSetupException(
+          "The server shards its keys: set partitions(64) on every instance. " + error, null);
     }
     if (UNSUPPORTED.matcher(error).find()) {
       return new RedisSetupException("Redis does not support what was asked of it: " + error, null);
@@ -93,6 +97,12 @@ public final class Failures {
   static Throwable rootOf(Throwable failure) {
     Throwable cause = failure.getCause();
     return cause == null ? failure : rootOf(cause);
+  }
+
+  static boolean isCertificateRefusal(Throwable failure) {
+    Throwable cause = failure.getCause();
+    return failure instanceof CertificateException
+        || (cause != null && isCertificateRefusal(cause));
   }
 
   /** A handshake that merely timed out or lost its socket is an outage. */

@@ -16,7 +16,8 @@ record Hello(String mode, boolean primary, String version) {
           if (version.matches("([0-5]|6\\.[01])\\..*")) {
             throw Failures.tooOld("found " + version);
           }
-          return new Hello(reply.field("mode"), !reply.field("role").equals("replica"), version);
+          return new Hello(
+              reply.field("mode"), !reply.field("role").matches("replica|slave"), version);
         });
   }
 

@@ -24,6 +24,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
 
 /**
@@ -53,6 +55,7 @@ final class Link {
   private final Set<Script> loadedScripts = new HashSet<>();
   private final Runnable flush = this::flush;
   private BiConsumer<RuntimeException, Boolean> onBreak = (_, _) -> {};
+  private final Disposable.Composite untilBreak = Disposables.composite();
   private @Nullable RuntimeException broken;
   private boolean flushDue;
   private boolean wasIdle;
@@ -82,6 +85,11 @@ final class Link {
   /** Sets who is told that the link broke, and whether that was through silence. */
   void onBreak(BiConsumer<RuntimeException, Boolean> listener) {
     onBreak = listener;
+  }
+
+  /** Thread-safe. */
+  void disposeOnBreak(Disposable task) {
+    untilBreak.add(task);
   }
 
   void onInvalidation(Invalidations listener) {
@@ -212,6 +220,7 @@ final class Link {
     }
     broken = reason;
     watchdog.stop();
+    untilBreak.dispose();
     Loop.run(connection::closeAsync);
     Loop.run(() -> onBreak.accept(reason, silent));
     while (!outstanding.isEmpty()) {

@@ -31,6 +31,11 @@ public final class Reply {
     return ((Number) requireNonNull(items.get(index))).longValue();
   }
 
+  /** Returns a whole number that some servers send as text. */
+  long digits(int index) {
+    return get(index) instanceof Number ? number(index) : Long.parseLong(text(index));
+  }
+
   public byte[] bytes(int index) {
     return (byte[]) requireNonNull(items.get(index));
   }

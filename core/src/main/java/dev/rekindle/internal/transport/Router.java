@@ -57,12 +57,7 @@ public final class Router {
     this.partitions = spec.partitions;
     this.invalidations = invalidations;
     this.discovery =
-        new Discovery(
-            connector,
-            List.copyOf(spec.seeds),
-            this::discovered,
-            this::undiscovered,
-            () -> !available);
+        new Discovery(connector, spec, this::discovered, this::undiscovered, () -> !available);
   }
 
   /** Starts connecting. Thread-safe. */

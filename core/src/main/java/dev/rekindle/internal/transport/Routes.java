@@ -37,7 +37,7 @@ final class Routes {
       Runnable onStateChange) {
     this.connector = connector;
     this.topology = topology;
-    this.layout = Layout.of(topology.cluster(), partitions);
+    this.layout = Layout.of(topology.sharded(), partitions);
     this.invalidations = invalidations;
     this.onStateChange = onStateChange;
     this.owners = new Primary[layout.partitions()];
@@ -81,12 +81,8 @@ final class Routes {
     }
   }
 
-  /** Returns the primary that a redirection names. An empty host means that of the seed. */
   Primary redirectTarget(String address) {
-    int colon = address.lastIndexOf(':');
-    String host = colon == 0 ? topology.seed().getHost() : address.substring(0, colon);
-    return primaryAt(
-        Connector.sibling(topology.seed(), host, Integer.parseInt(address.substring(colon + 1))));
+    return primaryAt(topology.nodeAt(address));
   }
 
   private Primary primaryAt(RedisURI uri) {

@@ -18,7 +18,7 @@ import reactor.core.publisher.Mono;
  */
 public final class Session {
   private static final long HEARTBEAT_MILLIS = 500;
-  private static final int HEARTBEATS_PER_POLICY_CHECK = 4;
+  private static final int HEARTBEATS_PER_REVIEW = 4;
 
   /**
    * Pushes sent before a heartbeat arrive before its reply, so this bounds a near hit's staleness.
@@ -27,22 +27,26 @@ public final class Session {
 
   private static final int FIRST_CLOCK_SAMPLES = 3;
 
+  private final Connector connector;
+  private final RedisURI uri;
   private final Loop loop;
   private final Link plain;
   private final RedisClock clock = new RedisClock();
   private Link tracked;
   private @Nullable RuntimeException trackingFailure;
-  private @Nullable RuntimeException policyFailure;
-  private String evictionPolicy = "";
+  private EvictionPolicy policy = new EvictionPolicy("", "");
   private Disposable heartbeat = Disposables.disposed();
   private long heartbeats;
   private boolean ended;
   private boolean redis6;
+  private boolean retryingTracking;
 
   private volatile long trustedUntil;
 
-  private Session(Loop loop, Link plain) {
-    this.loop = loop;
+  private Session(Connector connector, RedisURI uri, Link plain) {
+    this.connector = connector;
+    this.uri = uri;
+    this.loop = connector.loop;
     this.plain = plain;
     this.tracked = plain;
   }
@@ -52,11 +56,12 @@ public final class Session {
         uri,
         true,
         plain -> {
-          Session session = new Session(connector.loop, plain);
+          Session session = new Session(connector, uri, plain);
           return session
               .beat()
               .then(session.readPolicy())
-              .then(connector.open(uri, true, session::track))
+              .then(session.openTracked())
+              .doOnNext(link -> session.tracked = link)
               .thenMany(session.sampleClock().repeat(FIRST_CLOCK_SAMPLES - 1))
               .then(Mono.just(session))
               .doOnError(
@@ -64,27 +69,55 @@ public final class Session {
         });
   }
 
-  private Mono<Void> track(Link link) {
-    return link.call(Command.of("CLIENT", "TRACKING", "ON"))
-        .doOnNext(ok -> tracked = link)
-        .then()
-        .onErrorResume(
-            e -> !(e instanceof RedisUnavailableException),
-            e -> {
-              trackingFailure = (RuntimeException) e;
-              link.close(trackingFailure);
-              return Mono.empty();
-            });
+  /** Emits a new link with tracking on, or nothing if the server refuses that. */
+  private Mono<Link> openTracked() {
+    return connector.open(
+        uri,
+        true,
+        link ->
+            link.call(Command.of("CLIENT", "TRACKING", "ON"))
+                .thenReturn(link)
+                .onErrorResume(
+                    e -> !(e instanceof RedisUnavailableException),
+                    e -> {
+                      trackingFailure = (RuntimeException) e;
+                      link.close(trackingFailure);
+                      return Mono.empty();
+                    }));
+  }
+
+  /** Begins tracking if the right to it has been granted since. The session goes on either way. */
+  private void retryTracking(
+      Invalidations invalidations, BiConsumer<RuntimeException, Boolean> end) {
+    retryingTracking = true;
+    plain
+        .call(Command.of("CLIENT", "TRACKING", "OFF")) // Finds out without a new connection.
+        .then(openTracked())
+        .flatMap(link -> {
+          if (ended || link.isBroken()) {
+            link.close(Failures.closed());
+            return Mono.empty();
+          }
+          tracked = link;
+          trackingFailure = null;
+          link.onBreak(end);
+          link.onInvalidation(invalidations);
+          // Reads that are under way are not tracked. This reply comes after theirs.
+          return plain.call(Command.of("TIME")).doOnNext(_ -> invalidations.reset());
+        })
+        .onErrorComplete()
+        .subscribe(null, null, () -> retryingTracking = false);
   }
 
   private Mono<Void> readPolicy() {
     return plain
         .call(Command.of("INFO", "memory"))
-        .doOnNext(info -> evictionPolicy = info.infoField("maxmemory_policy"))
-        .then()
+        .map(info -> EvictionPolicy.reported(info, connector.assumedPolicy))
         .onErrorResume(
             e -> !(e instanceof RedisUnavailableException),
-            e -> Mono.fromRunnable(() -> policyFailure = (RuntimeException) e));
+            e -> Mono.just(EvictionPolicy.refused(e, connector.assumedPolicy)))
+        .doOnNext(found -> policy = found)
+        .then();
   }
 
   private Mono<Void> beat() {
@@ -106,8 +139,7 @@ public final class Session {
       return tracked
           .call(Command.of("TIME"))
           .doOnNext(time -> {
-            long redis =
-                Long.parseLong(time.text(0)) * 1_000_000_000 + Long.parseLong(time.text(1)) * 1_000;
+            long redis = time.digits(0) * 1_000_000_000 + time.digits(1) * 1_000;
             clock.sample(sent, redis, loop.nanos());
           });
     });
@@ -127,24 +159,28 @@ public final class Session {
     plain.onBreak(end);
     tracked.onBreak(end);
     tracked.onInvalidation(invalidations);
-    scheduleHeartbeat(end);
+    scheduleHeartbeat(invalidations, end);
   }
 
-  private void scheduleHeartbeat(BiConsumer<RuntimeException, Boolean> end) {
+  private void scheduleHeartbeat(
+      Invalidations invalidations, BiConsumer<RuntimeException, Boolean> end) {
     if (ended) {
       return;
     }
-    boolean checkPolicy = ++heartbeats % HEARTBEATS_PER_POLICY_CHECK == 0 && policyFailure == null;
+    boolean review = ++heartbeats % HEARTBEATS_PER_REVIEW == 0;
+    if (review && !isTracking() && !retryingTracking) {
+      retryTracking(invalidations, end);
+    }
     heartbeat =
         loop.after(
             HEARTBEAT_MILLIS,
             () ->
                 beat()
-                    .then(checkPolicy ? readPolicy() : Mono.empty())
+                    .then(review ? readPolicy() : Mono.empty())
                     .subscribe(
                         null,
                         e -> end.accept(Failures.ofConnection(plain.address, e), false),
-                        () -> scheduleHeartbeat(end)));
+                        () -> scheduleHeartbeat(invalidations, end)));
   }
 
   void close(RuntimeException reason) {
@@ -206,28 +242,11 @@ public final class Session {
 
   /** Returns false only if the server is known to keep every key until it expires. */
   public boolean mayEvict() {
-    return !evictionPolicy.equals("noeviction");
+    return policy.mayEvict();
   }
 
   /** Refuses a server that could evict keys which have no TTL. */
   public void requireDurable() {
-    if (policyFailure != null) {
-      throw new RedisSetupException(
-          "Reliable expiry needs INFO to check the eviction policy: allow it (+info) on "
-              + plain.address
-              + ". "
-              + policyFailure.getMessage(),
-          null);
-    }
-    if (evictionPolicy.startsWith("allkeys")) {
-      throw new RedisSetupException(
-          "Redis at "
-              + plain.address
-              + " has maxmemory-policy "
-              + evictionPolicy
-              + ", which could discard entries before their expiry is handled. Set maxmemory-policy to noeviction or"
-              + " a volatile-* policy, or give reliable caches a server of their own",
-          null);
-    }
+    policy.requireDurable(plain.address);
   }
 }

@@ -1,6 +1,7 @@
 package dev.rekindle.internal.transport;
 
-import dev.rekindle.internal.engine.Clock;
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.internal.engine.Loop;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
@@ -19,7 +20,6 @@ import io.netty.util.concurrent.ImmediateEventExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.NonBlocking;
 import reactor.core.scheduler.Scheduler;
@@ -32,6 +32,7 @@ import reactor.core.scheduler.Schedulers;
 final class Threads {
   final ClientResources pinned;
   final Loop loop;
+  final Addresses addresses;
 
   /**
    * For the set-up and shut-down steps that take locks, read files or join threads. They are few,
@@ -48,7 +49,8 @@ final class Threads {
   private final boolean owned;
   private final EventLoopGroup group;
 
-  Threads(@Nullable ClientResources shared, Clock clock) {
+  Threads(ConnectionSpec spec, Dials dials) {
+    ClientResources shared = spec.resources;
     owned = shared == null;
     base =
         shared != null
@@ -61,7 +63,9 @@ final class Threads {
                 .build();
     group = base.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
     EventLoop thread = group.next();
-    loop = new Loop(thread, clock);
+    loop = new Loop(thread, spec.clock);
+    addresses =
+        new Addresses(requireNonNullElse(spec.mapping, base.socketAddressResolver()), spec.seeds);
     pinned =
         ClientResources.builder()
             .eventLoopGroupProvider(new OneLoop(thread))
@@ -70,8 +74,8 @@ final class Threads {
             .eventBus(base.eventBus())
             .commandLatencyRecorder(CommandLatencyRecorder.disabled())
             .addressResolverGroup(base.addressResolverGroup())
-            .socketAddressResolver(base.socketAddressResolver())
-            .nettyCustomizer(new Metered(base.nettyCustomizer()))
+            .socketAddressResolver(addresses)
+            .nettyCustomizer(new Watched(base.nettyCustomizer(), dials))
             .build();
   }
 
@@ -108,7 +112,7 @@ final class Threads {
     }
   }
 
-  private record Metered(NettyCustomizer users) implements NettyCustomizer {
+  private record Watched(NettyCustomizer users, Dials dials) implements NettyCustomizer {
     @Override
     public void afterBootstrapInitialized(Bootstrap bootstrap) {
       users.afterBootstrapInitialized(bootstrap);
@@ -118,6 +122,7 @@ final class Threads {
     public void afterChannelInitialized(Channel channel) {
       users.afterChannelInitialized(channel);
       FlowMeter.awaitSource(channel);
+      dials.opened(channel);
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.rekindle.internal.transport;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.models.partitions.ClusterPartitionParser;
 import io.lettuce.core.cluster.models.partitions.RedisClusterNode;
@@ -8,22 +10,32 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Who holds the data.
  *
+ * @param sharded whether the keys of a script must share a hash tag, which a server that is no
+ *     Cluster may demand too
  * @param seed the URI whose credentials and TLS settings the nodes share
  * @param owners the primary of a hash slot, or null while it has none
+ * @param hostNames the names that nodes announce, by the IP address and port that redirections give
  */
 record Topology(
     boolean cluster,
+    boolean sharded,
     RedisURI seed,
     List<RedisURI> primaries,
-    IntFunction<@Nullable RedisURI> owners) {
+    IntFunction<@Nullable RedisURI> owners,
+    Map<String, String> hostNames) {
 
-  static Topology single(RedisURI primary) {
-    return new Topology(false, primary, List.of(primary), slot -> primary);
+  /** The address and host name in a line of {@code CLUSTER NODES}. */
+  private static final Pattern NAMED_NODE =
+      Pattern.compile("(?m)^\\S+ (\\S+:\\d+)@\\d+,([^,\\s]+)");
+
+  static Topology single(RedisURI primary, boolean sharded) {
+    return new Topology(false, sharded, primary, List.of(primary), _ -> primary, Map.of());
   }
 
   /** Reads what the node at {@code asked} answered to {@code CLUSTER NODES}. */
@@ -46,6 +58,7 @@ record Topology(
     }
     return new Topology(
         true,
+        true,
         asked,
         List.copyOf(primaries.keySet()),
         slot ->
@@ -53,6 +66,20 @@ record Topology(
                 .filter(primary -> primary.getValue().hasSlot(slot))
                 .map(Map.Entry::getKey)
                 .findFirst()
-                .orElse(null));
+                .orElse(null),
+        NAMED_NODE
+            .matcher(nodes)
+            .results()
+            .collect(toMap(node -> node.group(1), node -> node.group(2), (first, _) -> first)));
+  }
+
+  /** Returns the node that a redirection names. An empty host means that of the seed. */
+  RedisURI nodeAt(String address) {
+    int colon = address.lastIndexOf(':');
+    String host = colon == 0 ? seed.getHost() : address.substring(0, colon);
+    return Connector.sibling(
+        seed,
+        hostNames.getOrDefault(address, host),
+        Integer.parseInt(address.substring(colon + 1)));
   }
 }

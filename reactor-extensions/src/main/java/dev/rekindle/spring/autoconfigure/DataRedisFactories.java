@@ -67,10 +67,15 @@ final class DataRedisFactories {
     ClientOptions options = client.getClientOptions().orElseGet(ClientOptions::create);
     // No getter gives a static set of primary and replicas.
     Object servers = new DirectFieldAccessor(factory).getPropertyValue("configuration");
-    return address(
-        servers instanceof RedisConfiguration set ? set : factory.getStandaloneConfiguration(),
-        client.getRedisCredentialsProviderFactory().orElse(CONFIGURED_CREDENTIALS),
-        client.isUseSsl() ? new Tls(options.getSslOptions(), client.getVerifyMode()) : null);
+    RedisAddress address =
+        address(
+            servers instanceof RedisConfiguration set ? set : factory.getStandaloneConfiguration(),
+            client.getRedisCredentialsProviderFactory().orElse(CONFIGURED_CREDENTIALS),
+            client.isUseSsl() ? new Tls(options.getSslOptions(), client.getVerifyMode()) : null);
+    return client
+        .getClientResources()
+        .map(it -> address.mappedBy(it.socketAddressResolver()))
+        .orElse(address);
   }
 
   private static RedisConfiguration servers(JedisConnectionFactory factory) {

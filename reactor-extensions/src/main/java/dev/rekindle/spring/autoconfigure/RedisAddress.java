@@ -4,6 +4,7 @@ import dev.rekindle.Rekindle;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.SslVerifyMode;
+import io.lettuce.core.resource.SocketAddressResolver;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,24 @@ import org.springframework.util.StringUtils;
  * @param nodes the one server, the seeds of a Cluster or replicated set, or the Sentinels
  */
 record RedisAddress(
-    List<Node> nodes, int database, Login login, @Nullable Sentinel sentinel, @Nullable Tls tls) {
+    List<Node> nodes,
+    int database,
+    Login login,
+    @Nullable Sentinel sentinel,
+    @Nullable Tls tls,
+    @Nullable SocketAddressResolver mapping) {
+
+  RedisAddress(
+      List<Node> nodes, int database, Login login, @Nullable Sentinel sentinel, @Nullable Tls tls) {
+    this(nodes, database, login, sentinel, tls, null);
+  }
+
+  /** Lettuce's own resolver maps nothing, and must not displace that of shared resources. */
+  RedisAddress mappedBy(SocketAddressResolver resolver) {
+    return resolver.getClass() == SocketAddressResolver.class
+        ? this
+        : new RedisAddress(nodes, database, login, sentinel, tls, resolver);
+  }
 
   /** A bean that may know the address. Each needs an optional library. */
   interface Source {
@@ -58,6 +76,9 @@ record RedisAddress(
     }
     if (tls != null) {
       builder.sslOptions(tls.options());
+    }
+    if (mapping != null) {
+      builder.addressMapping(mapping);
     }
   }
 
