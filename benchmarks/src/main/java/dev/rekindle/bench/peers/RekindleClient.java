@@ -30,7 +30,7 @@ public final class RekindleClient implements Client {
   }
 
   public CacheBuilder<Long, Item> cache(String name, Duration ttl) {
-    return rekindle.cache(name, Long.class, Item.class).ttl(ttl);
+    return rekindle.cache(name, Long.class, Item.CODEC).ttl(ttl);
   }
 
   @Override
