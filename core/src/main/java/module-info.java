@@ -30,4 +30,6 @@ module dev.rekindle {
       dev.rekindle.extensions;
   exports dev.rekindle.internal.support to
       dev.rekindle.extensions;
+  exports dev.rekindle.internal.testclock to
+      dev.rekindle.extensions;
 }

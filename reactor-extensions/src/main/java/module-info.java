@@ -8,6 +8,7 @@ module dev.rekindle.extensions {
   requires org.slf4j;
   requires static micrometer.core;
   requires static micrometer.observation;
+  requires static org.junit.jupiter.api;
   requires static redis.clients.jedis; // The compiler needs it to read JedisConnectionFactory.
   requires static spring.aop;
   requires static spring.beans;
@@ -20,12 +21,16 @@ module dev.rekindle.extensions {
   requires static spring.core;
   requires static spring.data.redis;
   requires static spring.expression;
+  requires static spring.test;
   requires static spring.tx;
+  requires static testcontainers;
 
   exports dev.rekindle.micrometer;
   exports dev.rekindle.operators;
   exports dev.rekindle.spring;
   exports dev.rekindle.spring.autoconfigure;
+  exports dev.rekindle.spring.test;
+  exports dev.rekindle.test;
 
   // Spring creates, binds and calls these by reflection.
   opens dev.rekindle.spring to
@@ -41,6 +46,7 @@ module dev.rekindle.extensions {
   opens dev.rekindle.operators.internal to
       spring.beans,
       spring.core;
+  opens dev.rekindle.spring.test;
   opens dev.rekindle.spring.internal.aop to
       spring.beans,
       spring.core;

@@ -9,6 +9,7 @@ import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Keyspaces;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.support.EventLoops;
+import dev.rekindle.internal.testclock.ServerTime;
 import dev.rekindle.internal.transport.ConnectionSpec;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
@@ -312,11 +313,14 @@ public final class Rekindle implements AutoCloseable {
     public Rekindle connect() {
       Checks.state(!connection.seeds.isEmpty(), "no Redis to connect to: call uri(...)");
       return new Rekindle(
-          new Caches(
+          ServerTime.connect(
               connection,
-              new Keyspaces(connection.keyPrefix, namespace),
-              List.copyOf(interceptors),
-              codecs));
+              () ->
+                  new Caches(
+                      connection,
+                      new Keyspaces(connection.keyPrefix, namespace),
+                      List.copyOf(interceptors),
+                      codecs)));
     }
   }
 }

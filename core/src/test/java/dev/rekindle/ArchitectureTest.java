@@ -35,7 +35,8 @@ class ArchitectureTest {
           "writing",
           "loading",
           "expiry",
-          "cache");
+          "cache",
+          "testclock");
 
   @Test
   void everyInternalPackageIsALayer() {

@@ -45,7 +45,7 @@ class ExtensionsArchitectureTest {
     noClasses()
         .should()
         .dependOnClassesThat()
-        .haveNameMatching("dev\\.rekindle\\.internal\\.(?!support\\.|keys\\.).*")
+        .haveNameMatching("dev\\.rekindle\\.internal\\.(?!support\\.|keys\\.|testclock\\.).*")
         .check(CLASSES);
   }
 

@@ -1,6 +1,7 @@
 package dev.rekindle.shop;
 
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.UUID;
 import org.springframework.http.MediaType;
@@ -37,8 +38,15 @@ class LiveController {
   private final ProductTable products;
   private final OrderTable orders;
   private final Stampede stampede;
+  private final InstantSource clock;
 
-  LiveController(Fleet fleet, ProductTable products, OrderTable orders, Stampede stampede) {
+  LiveController(
+      Fleet fleet,
+      ProductTable products,
+      OrderTable orders,
+      Stampede stampede,
+      InstantSource clock) {
+    this.clock = clock;
     this.fleet = fleet;
     this.products = products;
     this.orders = orders;
@@ -67,7 +75,7 @@ class LiveController {
             orders.latestOf(customer, LATEST_ORDERS).collectList())
         .map(all ->
             new Snapshot(
-                System.currentTimeMillis(),
+                clock.millis(),
                 fleet.size(),
                 all.getT1(),
                 all.getT2(),

@@ -5,6 +5,7 @@ import dev.rekindle.ExpiringCache;
 import dev.rekindle.spring.OnExpiry;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.UUID;
 import org.springframework.stereotype.Service;
@@ -16,8 +17,14 @@ class Orders {
   private final OrderTable table;
   private final ExpiringCache<Long, Order> unpaid;
   private final ShopProperties properties;
+  private final InstantSource clock;
 
-  Orders(OrderTable table, ExpiringCache<Long, Order> unpaid, ShopProperties properties) {
+  Orders(
+      OrderTable table,
+      ExpiringCache<Long, Order> unpaid,
+      ShopProperties properties,
+      InstantSource clock) {
+    this.clock = clock;
     this.table = table;
     this.unpaid = unpaid;
     this.properties = properties;
@@ -44,7 +51,7 @@ class Orders {
   /** An order that is not in the database yet is an error, so that its event is retried. */
   @OnExpiry("unpaid")
   public Mono<Order> cancel(Expiration<Long, Order> event) {
-    long lateMillis = Duration.between(event.deadline(), Instant.now()).toMillis();
+    long lateMillis = Duration.between(event.deadline(), clock.instant()).toMillis();
     return table.markCancelled(event.key(), lateMillis).then(find(event.key())).single();
   }
 
@@ -53,6 +60,6 @@ class Orders {
   }
 
   private Instant payBy() {
-    return Instant.now().plus(properties.paymentWindow()).truncatedTo(ChronoUnit.MILLIS);
+    return clock.instant().plus(properties.paymentWindow()).truncatedTo(ChronoUnit.MILLIS);
   }
 }

@@ -1,6 +1,6 @@
 package dev.rekindle.shop;
 
-import dev.rekindle.testing.RedisServer;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -8,14 +8,15 @@ import org.springframework.beans.factory.config.SingletonBeanRegistry;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 
-/** A Redis server and two instances of the shop, which share it and one database. */
+/** Two instances of the shop, which share a Redis server and one database. */
 final class RunningShop implements AutoCloseable {
-  private final RedisServer redis = RedisServer.start();
+  private final InstantSource clock;
   private final Fleet fleet = new Fleet();
   private final List<ConfigurableApplicationContext> instances = new ArrayList<>();
 
-  /** Starts everything on free loopback ports, with settings such as {@code --shop.x=y}. */
-  RunningShop(String... settings) {
+  /** Starts them on free loopback ports, with settings such as {@code --shop.x=y}. */
+  RunningShop(String redisUri, InstantSource clock, String... settings) {
+    this.clock = clock;
     String database = "r2dbc:h2:mem:///" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1";
     try {
       for (int i = 0; i < 2; i++) {
@@ -23,7 +24,7 @@ final class RunningShop implements AutoCloseable {
             new SpringApplicationBuilder(ShopApplication.class)
                 .properties(
                     "spring.config.location=classpath:/shop/",
-                    "spring.data.redis.url=" + redis.uri(),
+                    "spring.data.redis.url=" + redisUri,
                     "spring.r2dbc.url=" + database,
                     "spring.sql.init.mode=" + (i == 0 ? "always" : "never"))
                 .initializers(context -> share(context.getBeanFactory()))
@@ -39,6 +40,7 @@ final class RunningShop implements AutoCloseable {
   /** The instances have one stampede, as two at once would change the price under each other. */
   private void share(SingletonBeanRegistry beans) {
     beans.registerSingleton("fleet", fleet);
+    beans.registerSingleton("clock", clock);
     if (!instances.isEmpty()) {
       beans.registerSingleton("stampede", bean(Stampede.class));
     }
@@ -47,10 +49,6 @@ final class RunningShop implements AutoCloseable {
   String url(int instance) {
     return "http://127.0.0.1:"
         + instances.get(instance).getEnvironment().getRequiredProperty("local.server.port");
-  }
-
-  RedisServer redis() {
-    return redis;
   }
 
   Fleet fleet() {
@@ -65,6 +63,5 @@ final class RunningShop implements AutoCloseable {
   @Override
   public void close() {
     instances.forEach(ConfigurableApplicationContext::close);
-    redis.close();
   }
 }

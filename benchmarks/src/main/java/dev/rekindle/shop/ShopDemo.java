@@ -3,8 +3,10 @@ package dev.rekindle.shop;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.testing.ParentProcess;
+import dev.rekindle.testing.RedisServer;
 import java.io.PrintStream;
 import java.time.Duration;
+import java.time.InstantSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -20,7 +22,8 @@ public final class ShopDemo {
   public static void main(String[] settings) throws InterruptedException {
     ParentProcess.exitWithIt();
     System.out.println("Starting Redis and two instances of the shop...");
-    try (RunningShop shop = new RunningShop(settings)) {
+    try (RedisServer redis = RedisServer.start();
+        RunningShop shop = new RunningShop(redis.uri(), InstantSource.system(), settings)) {
       drive(shop, System.out);
       if (Boolean.getBoolean("serve")) {
         serve(shop);

@@ -4,6 +4,9 @@ import static dev.rekindle.shop.Shops.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.rekindle.test.RekindleExtension;
+import dev.rekindle.test.TestRedis;
+import dev.rekindle.testing.RedisServer;
 import java.io.File;
 import java.time.Duration;
 import java.util.List;
@@ -13,9 +16,11 @@ import java.util.stream.Stream;
 import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.openqa.selenium.By;
@@ -28,8 +33,16 @@ import org.openqa.selenium.logging.LogType;
 
 /** The live page in headless Chromium, which must be on the PATH with its driver. */
 @Tag("browser")
+@ExtendWith(RekindleExtension.class)
 class LivePageTest {
-  @AutoClose private static final RunningShop shop = new RunningShop(Shops.patientSettings("1h"));
+  private static final Duration PAYMENT_WINDOW = Duration.ofMinutes(30);
+
+  @AutoClose private static RunningShop shop;
+  private static TestRedis redis;
+
+  static {
+    RedisServer.lendToTestSupport();
+  }
 
   @AutoClose("quit")
   private static final ChromeDriver browser = chromium();
@@ -62,6 +75,12 @@ class LivePageTest {
         .filter(File::canExecute)
         .findFirst()
         .orElseThrow(() -> new IllegalStateException("none of " + List.of(names) + " is on PATH"));
+  }
+
+  @BeforeAll
+  static void startTheShop(TestRedis server) {
+    redis = server;
+    shop = Shops.on(server);
   }
 
   @BeforeEach
@@ -129,7 +148,7 @@ class LivePageTest {
 
     reload();
     awaitText(row + " .status", "unpaid");
-    Shops.unpaid(shop).expire(id, Duration.ofMillis(1)).block(PATIENCE);
+    redis.advance(PAYMENT_WINDOW);
     awaitText(row + " .status", "cancelled");
   }
 
@@ -143,7 +162,7 @@ class LivePageTest {
     String row = "#order-" + id;
     assertInSight(row + " .status", row + " .pay");
 
-    Shops.unpaid(shop).expire(id, Duration.ofMillis(1)).block(PATIENCE);
+    redis.advance(PAYMENT_WINDOW);
     awaitText(row + " .status", "cancelled");
     assertInSight(row + " .product", row + " .price", row + " .status", row + " .detail");
     assertThat(
@@ -166,7 +185,7 @@ class LivePageTest {
   void anOrderThatExpiresShowsAsCancelledAndItsLagIsPlotted() {
     long id = placeOrder();
 
-    Shops.unpaid(shop).expire(id, Duration.ofMillis(1)).block(PATIENCE);
+    redis.advance(PAYMENT_WINDOW);
 
     awaitText("#order-" + id + " .status", "cancelled");
     awaitAny("#lag svg circle");

@@ -1,12 +1,13 @@
 package dev.rekindle.shop;
 
 import static dev.rekindle.shop.Shops.PATIENCE;
-import static dev.rekindle.shop.Shops.patientSettings;
 import static dev.rekindle.shop.Shops.unpaid;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.rekindle.ExpiryStats;
+import dev.rekindle.test.RekindleExtension;
+import dev.rekindle.test.TestRedis;
+import dev.rekindle.testing.RedisServer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -15,17 +16,31 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.http.HttpMethod;
 import org.springframework.test.web.reactive.server.WebTestClient;
 
-/** The shop over HTTP. Orders have an hour to be paid, unless a test ends that hour. */
+/** The shop over HTTP. */
+@ExtendWith(RekindleExtension.class)
 class ShopTest {
   private static final ExpiryStats NO_WORK = new ExpiryStats(0, 0, 0, Duration.ZERO);
 
-  @AutoClose private static final RunningShop shop = new RunningShop(patientSettings("1h"));
+  @AutoClose private static RunningShop shop;
+  private static TestRedis redis;
+
+  static {
+    RedisServer.lendToTestSupport();
+  }
+
+  @BeforeAll
+  static void startTheShop(TestRedis server) {
+    redis = server;
+    shop = Shops.on(server);
+  }
 
   private final WebTestClient first = client(0);
   private final WebTestClient second = client(1);
@@ -88,23 +103,27 @@ class ShopTest {
   @Test
   void payingOnAnotherInstanceTakesTheDeadlineAwayAndCanBeRepeated() {
     long id = place().id();
-    assertThat(shop.redis().commands().exists("unpaid:" + id)).isEqualTo(1);
+    assertThat(unpaid(shop).remainingTtl(id).block(PATIENCE)).isPositive();
 
     for (int payment = 0; payment < 2; payment++) {
       assertThat(body(second.post().uri("/orders/{id}/payment", id), Order.class).status())
           .isEqualTo(Order.Status.PAID);
     }
 
-    assertThat(shop.redis().commands().exists("unpaid:" + id)).isZero();
+    assertThat(unpaid(shop).remainingTtl(id).block(PATIENCE)).isNull();
+    redis.advance(Duration.ofHours(1));
+    assertThat(order(id).status()).isEqualTo(Order.Status.PAID);
   }
 
   @Test
-  void anOrderThatExpiresIsCancelledAndCanNoLongerBePaid() {
+  void anUnpaidOrderIsCancelledAfter30MinutesAndCanNoLongerBePaid() {
     long id = place().id();
 
-    unpaid(shop).expire(id, Duration.ofMillis(1)).block(PATIENCE);
+    redis.advance(Duration.ofMinutes(29));
+    assertThat(order(id).status()).isEqualTo(Order.Status.UNPAID);
 
-    await().atMost(PATIENCE).until(() -> order(id).status() == Order.Status.CANCELLED);
+    redis.advance(Duration.ofMinutes(1));
+    assertThat(order(id).status()).isEqualTo(Order.Status.CANCELLED);
     assertThat(order(id).lateMillis()).isNotNegative();
     second.post().uri("/orders/{id}/payment", id).exchange().expectStatus().isEqualTo(409);
   }
@@ -115,10 +134,9 @@ class ShopTest {
     body(second.post().uri("/orders/{id}/payment", order.id()), Order.class);
 
     unpaid(shop).put(order.id(), order, Instant.EPOCH).block(PATIENCE);
+    redis.advance(Duration.ZERO);
 
-    await()
-        .atMost(PATIENCE)
-        .until(() -> unpaid(shop).expiryStats().block(PATIENCE).equals(NO_WORK));
+    assertThat(unpaid(shop).expiryStats().block(PATIENCE)).isEqualTo(NO_WORK);
     assertThat(order(order.id()).status()).isEqualTo(Order.Status.PAID);
   }
 

@@ -1,6 +1,7 @@
 package dev.rekindle.shop;
 
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.test.TestRedis;
 import java.time.Duration;
 
 /** What the shop's tests share. */
@@ -8,6 +9,11 @@ final class Shops {
   static final Duration PATIENCE = Duration.ofMinutes(1);
 
   private Shops() {}
+
+  /** Starts a shop whose orders have half an hour to be paid. */
+  static RunningShop on(TestRedis redis) {
+    return new RunningShop(redis.uri(), redis.clock(), patientSettings("30m"));
+  }
 
   /** Timeouts and a TTL that a busy machine does not run into. */
   static String[] patientSettings(String paymentWindow) {

@@ -1,10 +1,9 @@
 package dev.rekindle.testing;
 
-import java.io.File;
+import dev.rekindle.internal.support.Programs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.ProcessBuilder.Redirect;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,17 +21,23 @@ interface Launcher {
    * the image in {@code rekindle.redis.image}, Docker, a server on the PATH, the embedded binary.
    */
   static Launcher choose() {
+    String image = System.getProperty("rekindle.redis.image", "");
+    return binary()
+        .map(Launcher::local)
+        .orElse((directory, arguments) ->
+            new RedisContainer(image.isEmpty() ? "redis:8" : image, directory, arguments));
+  }
+
+  /** Returns the binary that {@link #choose} takes, or nothing if it takes an image. */
+  static Optional<Path> binary() {
     String binary = System.getProperty("rekindle.redis.binary", "");
     if (!binary.isEmpty()) {
-      return local(binary.equals("embedded") ? embedded() : Path.of(binary).toAbsolutePath());
+      return Optional.of(binary.equals("embedded") ? embedded() : Path.of(binary).toAbsolutePath());
     }
-    String image = System.getProperty("rekindle.redis.image", "");
-    if (!image.isEmpty() || RedisContainer.isUsable()) {
-      return (directory, arguments) ->
-          new RedisContainer(image.isEmpty() ? "redis:8" : image, directory, arguments);
+    if (!System.getProperty("rekindle.redis.image", "").isEmpty() || RedisContainer.isUsable()) {
+      return Optional.empty();
     }
-    return local(
-        onPath("redis-server").or(() -> onPath("valkey-server")).orElseGet(Launcher::embedded));
+    return Optional.of(Programs.serverOnPath().orElseGet(Launcher::embedded));
   }
 
   private static Launcher local(Path binary) {
@@ -42,13 +47,6 @@ interface Launcher {
                     Stream.concat(Stream.of(binary.toString()), arguments.stream()).toList())
                 .redirectErrorStream(true)
                 .redirectOutput(Redirect.appendTo(directory.resolve(LOG).toFile())));
-  }
-
-  private static Optional<Path> onPath(String name) {
-    return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator))
-        .map(directory -> Path.of(directory, name).toAbsolutePath())
-        .filter(Files::isExecutable)
-        .findFirst();
   }
 
   private static Path embedded() {

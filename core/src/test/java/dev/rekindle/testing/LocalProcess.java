@@ -1,5 +1,6 @@
 package dev.rekindle.testing;
 
+import dev.rekindle.internal.support.Programs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 
@@ -8,10 +9,11 @@ final class LocalProcess implements Running {
   private final Process process;
 
   LocalProcess(ProcessBuilder command) {
-    process = start(command);
-    // The read ends when this JVM's end of the pipe closes, however the JVM ends.
-    Process watchdog = shell("trap '' INT TERM HUP; read _; kill -9 " + process.pid());
-    var _ = process.onExit().thenRun(watchdog::destroyForcibly);
+    try {
+      process = Programs.startTied(command);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   Process process() {
@@ -48,12 +50,8 @@ final class LocalProcess implements Running {
   }
 
   private static Process shell(String script) {
-    return start(new ProcessBuilder("sh", "-c", script));
-  }
-
-  private static Process start(ProcessBuilder command) {
     try {
-      return command.start();
+      return new ProcessBuilder("sh", "-c", script).start();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

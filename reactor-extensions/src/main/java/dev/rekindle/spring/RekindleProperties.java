@@ -14,8 +14,11 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param enabled Whether to auto-configure Rekindle.
  * @param cacheManager Whether Rekindle's cache manager takes the place of Boot's.
  * @param uri Redis URI, to use instead of spring.data.redis.* and connection details.
+ * @param devServer Whether to start a throw-away Redis with the application, and use it instead of
+ *     any other. For development only.
  * @param keyPrefix Prefix of every key, ending in ':' or '/'.
- * @param partitions Number of hash tags per cache. By default 64 on a Cluster and none elsewhere.
+ * @param partitions Number of hash tags per cache. By default 64 where keys are sharded and none
+ *     elsewhere.
  * @param commandTimeout How long Redis may stay silent before it counts as down. By default
  *     spring.data.redis.timeout, or else 1s.
  * @param connectTimeout How long a connection attempt may take. By default
@@ -32,6 +35,7 @@ public record RekindleProperties(
     @DefaultValue("true") boolean enabled,
     @DefaultValue("true") boolean cacheManager,
     @Nullable String uri,
+    @DefaultValue("false") boolean devServer,
     @Nullable String keyPrefix,
     @Nullable Integer partitions,
     @Nullable Duration commandTimeout,

@@ -124,6 +124,10 @@ final class CacheRegistry {
     }
   }
 
+  synchronized List<RedisCache<?, ?>> all() {
+    return byName.values().stream().flatMap(state -> state.builds.stream()).toList();
+  }
+
   /** Emits the oldest cache of each name, now and whenever another becomes that. */
   Flux<ReactiveCache<?, ?>> oldestOfEachName() {
     return Flux.create(sink -> {

@@ -153,6 +153,21 @@ public final class Caches {
     return router.admission().guard(router.ping()).publishOn(userThread);
   }
 
+  /** As {@link Router#catchUp}. */
+  public Mono<Void> catchUp() {
+    return router.catchUp();
+  }
+
+  /** Emits the names of the caches whose expiry handlers have work. */
+  public Flux<String> beingHandled() {
+    return Flux.defer(() -> Flux.fromIterable(registry.all()))
+        .filterWhen(cache ->
+            cache instanceof RedisExpiringCache<?, ?> expiring
+                ? expiring.handlersHaveWork()
+                : Mono.just(false))
+        .map(RedisCache::name);
+  }
+
   public boolean isAvailable() {
     return router.isAvailable();
   }

@@ -34,6 +34,10 @@ final class RedisExpiringCache<K, V> extends RedisCache<K, V> implements Expirin
         requireNonNull(handler, "handler"), requireNonNull(options, "options"));
   }
 
+  Mono<Boolean> handlersHaveWork() {
+    return expiries.handlersHaveWork();
+  }
+
   @Override
   public Flux<DeadLetter<K, V>> deadLetters() {
     return offTheLoop(expiries.deadLetters());

@@ -26,6 +26,16 @@ public interface Clock {
   /** Returns monotonic time. */
   long nanos();
 
+  /** Returns monotonic time without what a test has skipped, to judge connections by. */
+  default long steadyNanos() {
+    return nanos();
+  }
+
+  /** Returns how far a test has put Redis's clock ahead of the one that the server shows. */
+  default long redisLeadMillis() {
+    return 0;
+  }
+
   /** Runs a task on a thread after a delay, unless it is disposed of first. */
   Disposable schedule(ScheduledExecutorService thread, long nanos, Runnable task);
 }

@@ -191,6 +191,16 @@ public final class Loop {
     return Math.floorDiv(clock.nanos(), 1_000_000);
   }
 
+  /** As {@link #millis}, without what a test has skipped. Thread-safe. */
+  public long steadyMillis() {
+    return Math.floorDiv(clock.steadyNanos(), 1_000_000);
+  }
+
+  /** Returns zero, unless a test has moved Redis's clock. Thread-safe. */
+  public long redisLeadMillis() {
+    return clock.redisLeadMillis();
+  }
+
   /** Returns monotonic time in nanoseconds. Thread-safe. */
   public long nanos() {
     return clock.nanos();

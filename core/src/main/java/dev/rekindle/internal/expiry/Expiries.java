@@ -21,6 +21,8 @@ import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Session;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -48,6 +50,7 @@ public final class Expiries<K, V> {
   private final Events events;
   private final Encoding<K, V> encoding;
   private final Counters counters;
+  private final Set<Disposable> workers = ConcurrentHashMap.newKeySet();
   private final Throttle parkings = new Throttle();
 
   public Expiries(
@@ -80,7 +83,21 @@ public final class Expiries<K, V> {
 
   public Disposable onExpiry(
       Function<? super Expiration<K, V>, ? extends Mono<?>> handler, HandlerOptions options) {
-    return new Worker<>(this, handler, options).start(sweeps.closing);
+    Disposable worker = new Worker<>(this, handler, options).start(sweeps.closing);
+    workers.removeIf(Disposable::isDisposed);
+    workers.add(worker);
+    return worker;
+  }
+
+  /** Emits whether this instance's handlers have an event in hand, or one that is due to come. */
+  public Mono<Boolean> handlersHaveWork() {
+    return Mono.defer(() ->
+        workers.stream().allMatch(Disposable::isDisposed)
+            ? Mono.just(false)
+            // A step later, as a claim that was answered first is only then handed over.
+            : stats()
+                .publishOn(loop.scheduler())
+                .map(stats -> stats.backlog() > 0 || !held.isEmpty()));
   }
 
   public Flux<DeadLetter<K, V>> deadLetters() {

@@ -72,6 +72,10 @@ final class HeldEvents {
         }));
   }
 
+  boolean isEmpty() {
+    return held.isEmpty();
+  }
+
   void releaseAll() {
     held.keySet().forEach(receipt -> events.postpone(receipt, 0, Completion.IGNORED));
     held.clear();

@@ -37,6 +37,11 @@ public final class ConnectionSpec {
   public long connectTimeoutMillis = 5_000;
   public int maxPendingOperations = Admission.defaultLimit();
 
+  /** Returns the host and port of each seed. */
+  public List<String> addresses() {
+    return seeds.stream().map(Connector::address).toList();
+  }
+
   @SuppressWarnings("UnusedException") // The parser's message quotes the URI, password and all.
   public static RedisURI parse(String uri) {
     try {

@@ -132,12 +132,15 @@ final class Link {
     ProtocolKeyword type = command.type;
     Arguments arguments = new Arguments(command, watchdog);
     if (command.script != null) {
-      type = withSource ? CommandType.EVAL : type;
-      arguments.add(withSource ? command.script.source : command.script.digest);
+      long lead = loop.redisLeadMillis();
+      boolean whole = withSource || lead != 0;
+      type = whole ? CommandType.EVAL : type;
+      arguments.add(whole ? command.script.source(lead) : command.script.digest);
     }
     wasIdle |= outstanding.isEmpty();
     Exchange exchange =
-        new Exchange(callback, pace.sent(command.ownBytes(), outstanding.isEmpty(), loop.millis()));
+        new Exchange(
+            callback, pace.sent(command.ownBytes(), outstanding.isEmpty(), loop.steadyMillis()));
     outstanding.add(exchange);
     commands.<Reply>dispatch(type, new Output(command.reader), arguments).subscribe(exchange);
     if (!flushDue) {
@@ -184,7 +187,7 @@ final class Link {
     connection.flushCommands();
     if (wasIdle) {
       wasIdle = false;
-      watchdog.restart(loop.millis());
+      watchdog.restart(loop.steadyMillis());
     }
   }
 
@@ -271,7 +274,7 @@ final class Link {
     private Runnable answer(Runnable delivery) {
       return () -> {
         if (outstanding.remove(this)) {
-          long now = loop.millis();
+          long now = loop.steadyMillis();
           watchdog.restart(now);
           pace.answered(sent, now);
           delivery.run();

@@ -182,6 +182,14 @@ public final class Router {
         .then();
   }
 
+  /** Completes once every primary's clock has been read afresh, and its pushes so far heard. */
+  public Mono<Void> catchUp() {
+    return primaries()
+        .flatMap(primary -> call(primary, false, _ -> Command.of("TIME")))
+        .flatMap(answer -> answer.session().beat())
+        .then();
+  }
+
   void send(int partition, Request request) {
     new RedirectingRequest(this, partition, request).toOwner();
   }

@@ -120,7 +120,8 @@ public final class Session {
         .then();
   }
 
-  private Mono<Void> beat() {
+  /** Checks the role and samples the clock. Earlier pushes have arrived when it completes. */
+  Mono<Void> beat() {
     return Mono.defer(() -> {
       long sent = loop.nanos();
       return Hello.ask(tracked)
@@ -140,7 +141,7 @@ public final class Session {
           .call(Command.of("TIME"))
           .doOnNext(time -> {
             long redis = time.digits(0) * 1_000_000_000 + time.digits(1) * 1_000;
-            clock.sample(sent, redis, loop.nanos());
+            clock.sample(sent, redis + loop.redisLeadMillis() * 1_000_000, loop.nanos());
           });
     });
   }

@@ -54,7 +54,7 @@ final class Watchdog {
 
   void bytesMoved() {
     progressBeforeLastRead = lastProgress;
-    lastProgress = loop.millis();
+    lastProgress = loop.steadyMillis();
   }
 
   /** Takes back the last bytes, which were a push. Pushes can go on while commands are lost. */
@@ -75,7 +75,7 @@ final class Watchdog {
       return;
     }
     double timeouts = 1 + (double) Math.min(bytes, MAX_UNSEEN_BYTES) / UNSEEN_BYTES_PER_TIMEOUT;
-    long left = (long) (timeouts * timeoutMillis) - (loop.millis() - lastProgress);
+    long left = (long) (timeouts * timeoutMillis) - (loop.steadyMillis() - lastProgress);
     if (left > 0) {
       // No longer than a small command may have to wait, which could be the oldest by then.
       timer = loop.after(Math.min(left, timeoutMillis), () -> check(false));
