@@ -1,6 +1,7 @@
 package dev.rekindle.topology;
 
 import static dev.rekindle.topology.Clients.connected;
+import static dev.rekindle.topology.Clients.eventually;
 import static dev.rekindle.topology.Clients.patient;
 import static dev.rekindle.topology.Clients.result;
 import static dev.rekindle.topology.Clients.strings;
@@ -8,18 +9,24 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.HandlerOptions;
+import dev.rekindle.MovableClock;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisServer;
 import io.lettuce.core.cluster.SlotHash;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** How hosted services differ from Redis, going by their manuals. */
@@ -46,6 +53,60 @@ class ManagedServicesTest {
     try (ServiceProxy service = new ServiceProxy(redis, Sharded::new);
         Rekindle rekindle = connected(service.uri())) {
       Tour.take(rekindle);
+    }
+  }
+
+  private ServiceProxy withoutTracking() throws IOException {
+    return new ServiceProxy(
+        redis,
+        () ->
+            command ->
+                command.contains("TRACKING")
+                    ? ServiceProxy.error("ERR unknown subcommand 'TRACKING'")
+                    : command);
+  }
+
+  @Test
+  void withoutTrackingAnIdleCacheOf64PartitionsSendsUnder100CommandsASecond() throws IOException {
+    MovableClock clock = new MovableClock();
+    try (ServiceProxy service = withoutTracking();
+        Rekindle rekindle =
+            Clients.ready(clock.drive(patient().uri(service.uri()).partitions(64)).connect())) {
+      strings(rekindle, "due").reliableExpiry().build().onExpiry(_ -> Mono.empty());
+      eventually().until(() -> service.requests() > 64 * 9); // A first look at each set.
+      result(rekindle.ping());
+
+      long before = service.requests();
+      long start = clock.nanos();
+      while (clock.nanos() - start < Duration.ofSeconds(21).toNanos()) {
+        clock.advance(Duration.ofMillis(100));
+        result(rekindle.ping());
+        before++;
+      }
+
+      double perSecond = (service.requests() - before) * 1e9 / (clock.nanos() - start);
+      assertThat(perSecond).isBetween(40.0, 100.0);
+    }
+  }
+
+  @Test
+  void withoutTrackingEventsAndTheirRetriesStillCome() throws IOException {
+    try (ServiceProxy service = withoutTracking();
+        Rekindle rekindle = patient().uri(service.uri()).partitions(64).connect()) {
+      ExpiringCache<String, String> cache = strings(rekindle, "due").reliableExpiry().build();
+      Set<String> handled = ConcurrentHashMap.newKeySet();
+      Duration soon = Duration.ofMillis(20);
+      cache.onExpiry(
+          event ->
+              event.attempt() < 9
+                  ? Mono.error(new IllegalStateException("expected by the test"))
+                  : Mono.fromRunnable(() -> handled.add(event.key())),
+          HandlerOptions.defaults().withMaxAttempts(9).withBackoff(soon, soon));
+
+      result(Flux.fromIterable(Tour.keys(20)).flatMap(key -> cache.put(key, "v", soon)).then());
+
+      // Eight retries that each waited for a poll would outlast the wait.
+      eventually().until(() -> handled.size() == 20);
     }
   }
 

@@ -20,6 +20,7 @@ import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Session;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -51,6 +52,7 @@ public final class Expiries<K, V> {
   private final Encoding<K, V> encoding;
   private final Counters counters;
   private final Set<Disposable> workers = ConcurrentHashMap.newKeySet();
+  private final Set<Sweep> activeSweeps = new HashSet<>();
   private final Throttle parkings = new Throttle();
 
   public Expiries(
@@ -113,6 +115,12 @@ public final class Expiries<K, V> {
     held.releaseAll();
   }
 
+  Mono<Void> retryAfter(Event.Receipt receipt, long millis) {
+    return held.retryAfter(receipt, millis)
+        .doOnSuccess(_ ->
+            loop.execute(() -> activeSweeps.forEach(sweep -> sweep.retryPlanned(receipt.key()))));
+  }
+
   Mono<Void> park(Event.Receipt receipt, String reason) {
     return held.park(receipt, reason)
         .doOnSuccess(done ->
@@ -142,7 +150,10 @@ public final class Expiries<K, V> {
     }
 
     void start() {
-      loop.execute(() -> sweep.start(sweeps.ticks));
+      loop.execute(() -> {
+        activeSweeps.add(sweep);
+        sweep.start(sweeps.ticks);
+      });
       Disposable untilClosed =
           sweeps.closing.subscribe(null, null, () -> loop.execute(() -> end(sink::complete)));
       sink.onRequest(count -> loop.execute(() -> sweep.request(count)));
@@ -153,6 +164,7 @@ public final class Expiries<K, V> {
     }
 
     private void end(Runnable signal) {
+      activeSweeps.remove(sweep);
       if (!sweep.isStopped()) {
         sweep.stop();
         emit(signal);

@@ -1,6 +1,7 @@
 package dev.rekindle.internal.expiry;
 
 import dev.rekindle.internal.storage.DueSet;
+import dev.rekindle.internal.storage.Key;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A sweep's dealings with one sorted set. For the loop only.
  *
  * <pre>
- * asleep --> peek --nothing is due--> asleep, until the earliest score, the tier's floor or a push
+ * asleep --> peek --nothing is due--> asleep, until the earliest score, the next poll or a push
  *             ^  `--> list candidates --> claim them as demand allows --.
  *             `---------------------------------------------------------'
  * </pre>
@@ -60,6 +61,13 @@ final class Source {
     }
   }
 
+  /** Stands in for the push, where there are none. */
+  void retryPlanned(Key key) {
+    if (set.holdsRetriesOf(key)) {
+      changed();
+    }
+  }
+
   void wakeIfDue(long now) {
     if (now >= wakeAt) {
       wakeAt = AWAKE;
@@ -85,7 +93,7 @@ final class Source {
       return;
     }
     long untilNews =
-        peek.watched() ? WATCHED_SLEEP_MILLIS : Math.min(set.floor(), LONGEST_SLEEP_MILLIS);
+        peek.watched() ? WATCHED_SLEEP_MILLIS : Math.min(set.pollMillis(), LONGEST_SLEEP_MILLIS);
     long millis = Math.min(untilDue, untilNews);
     // A little early, for the drift between the clocks and the time that the peek took.
     sleep(millis - millis / 64);

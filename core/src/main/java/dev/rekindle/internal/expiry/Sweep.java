@@ -2,6 +2,7 @@ package dev.rekindle.internal.expiry;
 
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.storage.DueSet;
+import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.transport.Router;
@@ -138,6 +139,10 @@ final class Sweep implements Keyspace.Observer {
           starting = false;
           failed(failure);
         });
+  }
+
+  void retryPlanned(Key key) {
+    sources.values().forEach(source -> source.retryPlanned(key));
   }
 
   void wakeBy(long millis) {

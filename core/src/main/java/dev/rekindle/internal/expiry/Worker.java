@@ -177,7 +177,7 @@ final class Worker<K, V> {
             error));
     return last
         ? expiries.park(receipt, error.getClass().getName())
-        : held.retryAfter(receipt, backoff.after(receipt.attempt()));
+        : expiries.retryAfter(receipt, backoff.after(receipt.attempt()));
   }
 
   /** If the outcome cannot be recorded, the event returns after its visibility timeout. */

@@ -97,6 +97,20 @@ public final class DueSet {
     return floor;
   }
 
+  /**
+   * Returns how long an unwatched set may go without a look. Servers that cannot push tend to bill
+   * by request, so a cache gets about 50 looks a second for entries, and 12 for events that return.
+   */
+  public long pollMillis() {
+    long entries = Math.max(100, 20L * envelope.keyspace.partitions());
+    return Math.max(floor, kind == Kind.TIER ? entries : 8 * entries);
+  }
+
+  /** Returns whether an event of this key waits here for its next attempt. For the loop only. */
+  public boolean holdsRetriesOf(Key key) {
+    return kind == Kind.PENDING && key.partition(envelope.keyspace.partitions()) == partition;
+  }
+
   /** Finds the earliest due time. A set without a floor is watched from then on, if Redis can. */
   public Mono<Peek> peek() {
     return envelope
