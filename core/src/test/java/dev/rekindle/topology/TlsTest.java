@@ -223,7 +223,6 @@ class TlsTest {
         proxies.forEach((other, proxy) ->
             Clients.eventually()
                 .until(() -> {
-                  other.commands().clusterMeet(node.host(), node.port()); // Sooner than gossip.
                   String name =
                       other
                           .commands()
