@@ -209,11 +209,14 @@ public final class TcpProxy implements AutoCloseable {
     }
 
     private byte[] collectWhileStalled(byte[] first, InputStream in) {
-      held = new String(first, StandardCharsets.ISO_8859_1);
+      StringBuilder collected = new StringBuilder(new String(first, StandardCharsets.ISO_8859_1));
+      held = collected.toString();
       try {
         while (!flowing.isDone()) {
           if (in.available() > 0) {
-            held += new String(in.readNBytes(in.available()), StandardCharsets.ISO_8859_1);
+            collected.append(
+                new String(in.readNBytes(in.available()), StandardCharsets.ISO_8859_1));
+            held = collected.toString();
           }
           LockSupport.parkNanos(2_000_000);
         }

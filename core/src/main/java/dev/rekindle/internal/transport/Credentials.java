@@ -1,5 +1,7 @@
 package dev.rekindle.internal.transport;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.support.Throttle;
@@ -110,7 +112,7 @@ final class Credentials {
         .onBackpressureLatest()
         .concatMap(
             next ->
-                same(next, accepted.get())
+                same(next, requireNonNull(accepted.get()))
                     ? Mono.empty()
                     : link.call(auth(next))
                         .doOnNext(_ -> accepted.set(next))

@@ -2,28 +2,28 @@ package dev.rekindle.internal.transport;
 
 import io.netty.channel.Channel;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /**
  * The attempts to connect that are under way. They must end before Lettuce's threads do, or Netty
  * logs that it cannot hand them their outcome. Thread-safe.
  */
 final class Dials {
-  private final Set<CompletableFuture<Void>> underWay = ConcurrentHashMap.newKeySet();
+  private final Set<Sinks.Empty<Void>> underWay = ConcurrentHashMap.newKeySet();
   private final Set<Channel> channels = ConcurrentHashMap.newKeySet();
   private volatile boolean closed;
 
   /** Runs an attempt, unless closing has begun. */
   <T> Mono<T> run(Mono<T> attempt) {
     return Mono.defer(() -> {
-      CompletableFuture<Void> ended = new CompletableFuture<>();
+      Sinks.Empty<Void> ended = Sinks.empty();
       underWay.add(ended);
       return (closed ? Mono.<T>error(Failures.closed()) : attempt)
           .doFinally(_ -> {
             underWay.remove(ended);
-            ended.complete(null);
+            ended.tryEmitEmpty();
           });
     });
   }
@@ -43,11 +43,12 @@ final class Dials {
   }
 
   /** Breaks off the attempts, and completes when they have ended. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The attempt hears that its channel has closed.
   Mono<Void> close() {
-    return Mono.fromFuture(() -> {
+    return Mono.defer(() -> {
       closed = true;
       channels.forEach(Channel::close);
-      return CompletableFuture.allOf(underWay.toArray(CompletableFuture[]::new));
+      return Mono.when(underWay.stream().map(Sinks.Empty::asMono).toList());
     });
   }
 }

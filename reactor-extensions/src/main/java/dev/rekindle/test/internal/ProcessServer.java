@@ -23,7 +23,7 @@ final class ProcessServer implements ThrowawayServer {
   private final Process process;
 
   private ProcessServer(Path binary) throws IOException {
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getByName(HOST))) {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.ofLiteral(HOST))) {
       port = free.getLocalPort();
     }
     List<String> command =
