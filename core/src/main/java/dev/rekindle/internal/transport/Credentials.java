@@ -7,6 +7,7 @@ import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.support.Throttle;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.StaticCredentialsProvider;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Objects;
@@ -93,13 +94,13 @@ final class Credentials {
     return answer;
   }
 
-  /** Makes a URI log in with these, rather than ask its provider on the I/O thread. */
+  /**
+   * Makes a URI log in with these. With any other kind of provider, Lettuce would go on with the
+   * handshake on the common pool, where it can outlive the client.
+   */
+  @SuppressWarnings("deprecation") // As above.
   static void apply(RedisCredentials credentials, RedisURI uri) {
-    if (credentials.hasUsername()) {
-      uri.setAuthentication(credentials.getUsername(), password(credentials));
-    } else if (credentials.hasPassword()) {
-      uri.setAuthentication(password(credentials));
-    }
+    uri.setCredentialsProvider(new StaticCredentialsProvider(credentials));
   }
 
   /**
