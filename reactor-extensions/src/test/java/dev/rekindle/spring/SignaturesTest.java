@@ -21,10 +21,14 @@ import java.util.function.LongFunction;
 import javax.tools.ToolProvider;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.FilterType;
 import org.springframework.data.annotation.Id;
 import org.springframework.data.r2dbc.core.R2dbcEntityTemplate;
 import org.springframework.data.r2dbc.repository.config.EnableR2dbcRepositories;
@@ -67,7 +71,10 @@ class SignaturesTest {
   interface Vets extends Cached<Vet> {}
 
   @Configuration(proxyBeanMethods = false)
-  @EnableR2dbcRepositories(considerNestedRepositories = true)
+  @EnableR2dbcRepositories(
+      considerNestedRepositories = true,
+      includeFilters =
+          @ComponentScan.Filter(type = FilterType.ASSIGNABLE_TYPE, classes = Cached.class))
   static class Database {
     @Bean
     R2dbcEntityTemplate r2dbcEntityTemplate() {
@@ -136,6 +143,32 @@ class SignaturesTest {
           });
     } finally {
       server.stop(0);
+    }
+  }
+
+  public static class PerTenant {
+    @Cacheable(cacheResolver = "byTenant", key = "1")
+    public String find(String tenant, String result) {
+      return result;
+    }
+  }
+
+  @Test
+  void aResolverMayMakeUpAnyName() {
+    Apps.runner(PerTenant.class, TenantResolver.class)
+        .run(app -> {
+          PerTenant shop = app.getBean(PerTenant.class);
+          List<String> tenants = List.of("acme", "acme:1", "a b/{c}#*");
+          tenants.forEach(tenant -> shop.find(tenant, tenant));
+
+          assertThat(tenants).map(tenant -> shop.find(tenant, "miss")).isEqualTo(tenants);
+        });
+  }
+
+  static class TenantResolver {
+    @Bean
+    CacheResolver byTenant(CacheManager manager) {
+      return call -> List.of(manager.getCache("shop:" + call.getArgs()[0]));
     }
   }
 

@@ -43,7 +43,8 @@ class CoroutinesTest {
 
     @CachePut(key = "#id") open suspend fun save(name: String?, id: Long): String? = name
 
-    @CacheEvict(key = "#id") open suspend fun delete(id: Long, body: suspend () -> Unit) = body()
+    @CacheEvict(cacheNames = ["names", "flows"], key = "#id")
+    open suspend fun delete(id: Long, body: suspend () -> Unit) = body()
 
     @Cacheable(cacheNames = ["flows"], key = "#id")
     open fun stream(id: Long, body: Flow<Long>): Flow<Long> = body
@@ -53,6 +54,13 @@ class CoroutinesTest {
 
     @Cacheable(cacheNames = ["lists"], key = "#id")
     open suspend fun list(id: Long, result: List<Long>): List<Long> = result
+
+    @Cacheable(cacheNames = ["queries"], key = "#query")
+    open suspend fun search(query: Query, result: String): String = result
+  }
+
+  data class Query(val words: List<String>, val page: Int? = null) {
+    val text by lazy { words.joinToString() }
   }
 
   companion object {
@@ -150,6 +158,44 @@ class CoroutinesTest {
   @Test
   fun layeredFunctionsMayShareAKey(): Unit = runBlocking {
     assertThat(one.find(id) { yield().let { one.find(id) { "inner" } } }).isEqualTo("inner")
+  }
+
+  @Test
+  fun aDataClassIsAKeyByItsState(): Unit = runBlocking {
+    val query = Query(listOf("a", "$id"))
+    one.search(query, query.text)
+
+    assertThat(two.search(Query(arrayListOf("a", "$id")), "miss")).isEqualTo("a, $id")
+    assertThat(two.search(Query(listOf("a, $id")), "other")).isEqualTo("other")
+    assertThat(two.search(query.copy(page = 0), "other")).isEqualTo("other")
+  }
+
+  @Test
+  fun concurrentCollectorsRunAFlowOnce(): Unit = runBlocking {
+    val source = flow { emit(slow()!!.toLong()) }
+    val calls =
+      List(100) {
+        async(start = CoroutineStart.UNDISPATCHED) {
+          (if (it % 2 == 0) one else two).stream(id, source).toList()
+        }
+      }
+    started.await()
+    database.complete("7")
+
+    assertThat(calls.awaitAll()).containsOnly(listOf(7L))
+    assertThat(loads).hasValue(1)
+  }
+
+  @Test
+  fun aFlowOvertakenByAnEvictionIsNotStoredAndAnEmptyOneIsRemembered(): Unit = runBlocking {
+    val overtaken = async { one.stream(id, flow { emit(slow()!!.toLong()) }).toList() }
+    started.await()
+    two.delete(id) {}
+    database.complete("7")
+    overtaken.await()
+
+    assertThat(two.stream(id, emptyFlow()).toList()).isEmpty()
+    assertThat(one.stream(id, flowOf(8)).toList()).isEmpty()
   }
 
   @Test
