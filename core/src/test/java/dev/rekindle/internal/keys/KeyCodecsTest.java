@@ -2,6 +2,7 @@ package dev.rekindle.internal.keys;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.rekindle.KeyCodec;
 import dev.rekindle.TypeToken;
@@ -37,9 +38,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 @SuppressWarnings("JavaUtilDate")
@@ -321,5 +324,38 @@ class KeyCodecsTest {
           .isThrownBy(() -> KeyCodecs.forType(type).encode(DayOfWeek.MONDAY))
           .withMessageContainingAll(type.getName(), "DayOfWeek");
     }
+  }
+
+  record Sku(String brand, Integer number) {}
+
+  record Shelf(Sku sku, DayOfWeek day, double height) {}
+
+  /** The texts are those that version 0.1 wrote. */
+  static Stream<Arguments> storedKeys() {
+    return Stream.of(
+        arguments("a,(b)\\", "a,(b)\\"),
+        arguments(42L, "42"),
+        arguments(new BigDecimal("1E+3"), "1E+3"),
+        arguments(2e23, "2.0E23"),
+        arguments(1.0f, "1.0"),
+        arguments('(', "("),
+        arguments(new UUID(1, 2), "00000000-0000-0001-0000-000000000002"),
+        arguments(Instant.EPOCH, "1970-01-01T00:00:00Z"),
+        arguments(DayOfWeek.MONDAY, "MONDAY"),
+        arguments(new Sku("a,(b)\\[c]{d}=", 7), "a,(b)\\\\[c]{d}=:7"),
+        arguments(new Sku("", null), ":\\0"),
+        arguments(new Sku("null", 0), "null:0"),
+        arguments(new Shelf(new Sku("a", 1), DayOfWeek.MONDAY, 1.5), "a\\:1:MONDAY:1.5"),
+        arguments(new Shelf(null, null, 0), "\\0:\\0:0.0"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("storedKeys")
+  @SuppressWarnings("unchecked")
+  <K> void aKeyThatIsAlreadyStoredKeepsItsText(K key, String text) {
+    KeyCodec<K> codec = KeyCodecs.forType((Class<K>) key.getClass());
+
+    assertThat(codec.encode(key)).isEqualTo(text);
+    assertThat(codec.decode(text)).isEqualTo(key);
   }
 }
