@@ -111,7 +111,6 @@
     <dependency>
       <groupId>net.bytebuddy</groupId>
       <artifactId>byte-buddy</artifactId>
-      <version>1.18.18</version>
       <scope>test</scope>
     </dependency>
     <!-- For Unix sockets. -->
