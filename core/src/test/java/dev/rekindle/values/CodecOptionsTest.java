@@ -54,6 +54,23 @@ class CodecOptionsTest {
   }
 
   @Test
+  void instancesOnEitherSideOfThatSettingReadEachOthersData() {
+    try (Rekindle json =
+        Fleet.connect(Fleet.patient(FLEET.server().uri()).defaultCodec(Codec::json))) {
+      String name = uniqueName();
+      ReactiveCache<String, Note> before =
+          Format.DATA.build(json.cache(name, String.class, Note.class));
+      ReactiveCache<String, Note> after =
+          Format.DATA.build(FLEET.here().cache(name, String.class, Note.class));
+
+      assertThat(await(before.put("a", new Note("a")).then(after.get("a"))))
+          .isEqualTo(new Note("a"));
+      assertThat(await(after.put("b", new Note("b")).then(before.get("b"))))
+          .isEqualTo(new Note("b"));
+    }
+  }
+
+  @Test
   void bytesThatLookCompressedOrDoNotShrinkComeBackAsTheyWere() {
     byte[] noise = new byte[4096];
     new Random(8).nextBytes(noise);

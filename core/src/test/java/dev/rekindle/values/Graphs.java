@@ -82,7 +82,7 @@ final class Graphs {
         leaf(), random.nextLong(), some(this::text), zoned(), pick(List.of(Size.values())));
   }
 
-  private Object any(int depth) {
+  Object any(int depth) {
     return switch (random.nextInt(depth <= 0 ? 2 : 7)) {
       case 0 -> random.nextBoolean() ? null : pair();
       case 1, 2 -> leaf();

@@ -1,8 +1,10 @@
 package dev.rekindle.values;
 
 import static dev.rekindle.contract.Fleet.uniqueName;
+import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Waits.await;
 import static dev.rekindle.contract.Waits.failureOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
@@ -12,7 +14,9 @@ import dev.rekindle.Rekindle;
 import dev.rekindle.TypeToken;
 import dev.rekindle.contract.Fleet;
 import dev.rekindle.outside.Stranger;
+import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
+import java.io.PrintStream;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -88,6 +92,30 @@ class RefusedValuesTest {
   }
 
   @Test
+  void aLoadedValueGoesToItsCallerAndItsCauseIsLoggedOnce() {
+    String name = uniqueName();
+    ReactiveCache<String, Object> cache =
+        format.build(FLEET.here().cache(name, String.class, Object.class));
+    Object value = new Password("secret");
+    PrintStream usual = System.err;
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      assertThat(await(cache.get("k", loading(value)))).isSameAs(value);
+      assertThat(await(cache.get("k", loading(value)))).isSameAs(value);
+    } finally {
+      System.setErr(usual);
+    }
+
+    assertThat(cache.stats().unstorable()).isEqualTo(2);
+    assertThat(log.toString(UTF_8).lines().filter(line -> line.contains(name)))
+        .singleElement()
+        .asString()
+        .contains("WARN", "Password.hash")
+        .doesNotContain("secret");
+  }
+
+  @Test
   void aRecordWhoseConstructorWouldChangeItAgainIsRefused() {
     assertPutFails(new Password("secret"), "Password.hash", "changed");
     assertPutFails(new HashSet<>(Set.of(new Password("secret"))), "Password");
@@ -124,9 +152,19 @@ class RefusedValuesTest {
   }
 
   @Test
-  void aClassIsAllowedByItsPackageOrByAnAllowedClassesField() {
-    assertThat(format.roundTrip(Object.class, new Visit(new Stranger())).guest()).isNotNull();
+  void aFieldAllowsItsClassButForDataOnlyIfTheDeclarationReachesIt() {
+    Visit visit = new Visit(new Stranger());
+    assertThat(format.roundTrip(Visit.class, visit).guest()).isNotNull();
 
+    if (format == Format.COPIES) {
+      assertThat(format.roundTrip(Object.class, visit).guest()).isNotNull();
+    } else {
+      assertPutFails(visit, "Visit.guest", "allowPackages");
+    }
+  }
+
+  @Test
+  void aClassIsAllowedByItsPackage() {
     try (Rekindle open =
         Fleet.connect(Fleet.patient(FLEET.server().uri()).allowPackages("dev.rekindle.outside"))) {
       ReactiveCache<String, Object> cache =

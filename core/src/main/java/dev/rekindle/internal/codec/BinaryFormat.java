@@ -38,8 +38,8 @@ final class BinaryFormat implements Codec<Object> {
   private final AtomicReferenceArray<Fory> idle = new AtomicReferenceArray<>(SLOTS * SPACING);
 
   BinaryFormat(Declaration declaration, ClassPolicy classes) {
-    this.fingerprint = declaration.shape() + LIBRARY;
     this.setup = new ForySetup(declaration, classes);
+    this.fingerprint = setup.fingerprint() + LIBRARY;
     release(setup.create());
   }
 

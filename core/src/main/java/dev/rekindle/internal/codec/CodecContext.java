@@ -1,6 +1,8 @@
 package dev.rekindle.internal.codec;
 
 import dev.rekindle.Codec;
+import dev.rekindle.internal.state.ClassPolicy;
+import dev.rekindle.internal.state.Declaration;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Objects;
@@ -45,6 +47,10 @@ public record CodecContext(
 
   public CodecContext withDefaults(Function<Type, Codec<?>> codecs) {
     return new CodecContext(packages, loader, codecs, data);
+  }
+
+  ClassPolicy policyFor(Declaration declaration) {
+    return new ClassPolicy(declaration, packages, loader, data);
   }
 
   public CodecContext forData(boolean holdsData) {

@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import org.apache.fory.Fory;
 import org.apache.fory.context.ReadContext;
 import org.apache.fory.context.WriteContext;
 import org.apache.fory.resolver.TypeResolver;
@@ -39,9 +38,7 @@ final class FormSerializer extends Serializer<Object> {
     if (JdkProxySerializer.class.equals(type.getEnclosingClass())) {
       return new Form.StandIn(Forms::stored);
     }
-    return type.getName().startsWith(Fory.class.getPackageName())
-        ? new Form.Refused(type, "is not allowed")
-        : Forms.of(type);
+    return ForySetup.isForys(type) ? new Form.Refused(type, "is not allowed") : Forms.of(type);
   }
 
   @SuppressWarnings("unchecked") // Fory passes it only objects of that class.

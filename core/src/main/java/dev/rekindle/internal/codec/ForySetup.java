@@ -1,10 +1,15 @@
 package dev.rekindle.internal.codec;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
 import dev.rekindle.internal.state.ClassPolicy;
 import dev.rekindle.internal.state.Declaration;
 import dev.rekindle.internal.state.FieldForm;
 import dev.rekindle.internal.state.Form;
 import dev.rekindle.internal.state.Forms;
+import dev.rekindle.internal.state.RecordCode;
+import java.io.Externalizable;
+import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -12,9 +17,10 @@ import java.time.ZonedDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.fory.Fory;
 import org.apache.fory.config.ForyBuilder;
 import org.apache.fory.context.ReadContext;
@@ -52,6 +58,7 @@ final class ForySetup {
   private final Declaration declaration;
   private final ClassPolicy classes;
   private final List<Class<?>> numbered;
+  private final Set<Class<?>> generated;
 
   ForySetup(Declaration declaration, ClassPolicy classes) {
     this.declaration = declaration;
@@ -62,6 +69,34 @@ final class ForySetup {
             .filter(type ->
                 type.isArray() || type.isEnum() || !Modifier.isAbstract(type.getModifiers()))
             .toList();
+    this.generated = numbered.stream().filter(ForySetup::suitsFory).collect(toUnmodifiableSet());
+  }
+
+  /** Whether Fory's rules, such as to call accessors and skip transient fields, lose nothing. */
+  private static boolean suitsFory(Class<?> type) {
+    return Forms.of(type) instanceof FieldForm form
+        && !form.hasConstants()
+        && form.fields().stream().map(Field::getName).distinct().count() == form.fields().size()
+        && form.fields().stream().noneMatch(ForySetup::isSpecial)
+        && Stream.of(Collection.class, Map.class, Externalizable.class)
+            .noneMatch(kind -> kind.isAssignableFrom(type))
+        && !Forms.declares(type, "writeObject", "readObject", "writeReplace", "readResolve")
+        && (!type.isRecord() || RecordCode.of(type).accessorsOnlyRead());
+  }
+
+  private static boolean isSpecial(Field field) {
+    return field.isSynthetic()
+        || Modifier.isTransient(field.getModifiers())
+        || Stream.of(field.getAnnotations()).anyMatch(mark -> isForys(mark.annotationType()));
+  }
+
+  static boolean isForys(Class<?> type) {
+    return type.getName().startsWith(Fory.class.getPackageName());
+  }
+
+  /** Returns a digest of all that decides what the bytes mean, except Fory's version. */
+  long fingerprint() {
+    return declaration.shape() + numbered.stream().map(generated::contains).toList().hashCode();
   }
 
   private static Fory start(ForyBuilder builder) {
@@ -86,7 +121,7 @@ final class ForySetup {
             // Generated code is shared by name, and depends on how the classes are numbered.
             .withName(
                 "rekindle"
-                    + Long.toHexString(declaration.shape())
+                    + Long.toHexString(fingerprint())
                     + Integer.toHexString(numbered.hashCode()))
             .withXlang(false)
             .withCompatible(false)
@@ -128,11 +163,8 @@ final class ForySetup {
     }
     boolean trusted =
         switch (Forms.of(type)) {
-          case Form.Leaf _ -> Forms.isJdk(type) && !type.equals(Locale.class);
-          case FieldForm form when numbered.contains(type) ->
-              form.isConventional()
-                  && !Collection.class.isAssignableFrom(type)
-                  && !Map.class.isAssignableFrom(type);
+          case Form.Leaf leaf -> leaf.isExact();
+          case FieldForm _ when generated.contains(type) -> true;
           default -> TRUSTED.matcher(type.getName()).matches();
         };
     return trusted ? null : FormSerializer.create(resolver, type, classes);

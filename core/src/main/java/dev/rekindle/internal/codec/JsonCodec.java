@@ -31,7 +31,9 @@ import tools.jackson.databind.jsontype.BasicPolymorphicTypeValidator;
 public final class JsonCodec<V> implements PayloadCodec<V> {
   private final ObjectWriter writer;
   private final ObjectReader reader;
-  private final boolean standard;
+
+  /** Whether the mapper is Rekindle's. */
+  final boolean standard;
 
   /** The mapper that looks for beans' missing properties, which Jackson cannot require. */
   private final @Nullable ObjectMapper inspector;
@@ -75,9 +77,8 @@ public final class JsonCodec<V> implements PayloadCodec<V> {
         mapper().annotationIntrospector(new WholeRecords()).build(), type, true, hasBeans);
   }
 
-  /** Returns the codec for a cache that cannot load its values again. */
-  JsonCodec<V> forData() {
-    return standard ? standard(reader.getValueType(), true) : this;
+  Type type() {
+    return reader.getValueType();
   }
 
   static JsonFactory factory(int maxDepth) {
@@ -113,8 +114,12 @@ public final class JsonCodec<V> implements PayloadCodec<V> {
   @Override
   public V decode(byte[] bytes) {
     V value = reader.readValue(bytes);
-    if (inspector != null
-        && !covers(inspector.readTree(bytes), inspector.readTree(encode(value)))) {
+    if (inspector == null) {
+      return value;
+    }
+    byte[] today = encode(value);
+    if (!Arrays.equals(bytes, today)
+        && !covers(inspector.readTree(bytes), inspector.readTree(today))) {
       throw new ValueRefusal("it lacks a property that its class now has");
     }
     return value;

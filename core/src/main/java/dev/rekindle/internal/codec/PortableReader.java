@@ -48,13 +48,7 @@ final class PortableReader {
   }
 
   private @Nullable Object read(JsonNode node, JavaType expected) {
-    Object value = read(node, expected, null);
-    if (value != null && !ExpectedTypes.classOf(expected).isInstance(value)) {
-      throw new ValueRefusal(
-          "a %s is stored where a %s is declared"
-              .formatted(value.getClass().getName(), expected.getRawClass().getName()));
-    }
-    return value;
+    return ExpectedTypes.checked(read(node, expected, null), expected);
   }
 
   /** Takes the type of the serialized object that this is an item of, if it is one. */
@@ -87,7 +81,7 @@ final class PortableReader {
     Object value =
         switch (form) {
           case FieldForm object -> fields(object, body, place, id);
-          case Form.Composite composite -> parts(composite, body, place, id);
+          case Form.Composite composite -> parts(composite, body, place, id, owner == null);
           case Form.Refused refused -> throw refused.refusal();
           default -> throw new ValueRefusal("a view or proxy is named in stored data");
         };
@@ -151,17 +145,22 @@ final class PortableReader {
   }
 
   private Object parts(
-      Form.Composite form, JsonNode node, JavaType expected, @Nullable Integer id) {
+      Form.Composite form,
+      JsonNode node,
+      JavaType expected,
+      @Nullable Integer id,
+      boolean declared) {
     List<@Nullable Object> settings = new ArrayList<>();
     node.path(SETTINGS).forEach(setting -> settings.add(read(setting, ExpectedTypes.ANY)));
     Object allocated = form.allocate(settings);
     remember(id, allocated);
-    List<JavaType> kinds = ExpectedTypes.ofItems(expected, form);
+    List<JavaType> kinds = types.ofItems(expected, form);
+    JavaType owner = form.layout() == Form.Layout.OPAQUE ? expected : null;
     List<@Nullable Object> items = new ArrayList<>();
     for (JsonNode item : node.required(ITEMS)) {
       JavaType kind = kinds.get(items.size() % kinds.size());
-      items.add(
-          form.layout() == Form.Layout.OPAQUE ? read(item, kind, expected) : read(item, kind));
+      Object value = read(item, kind, owner);
+      items.add(declared && owner == null ? ExpectedTypes.checked(value, kind) : value);
     }
     return form.complete(allocated, new Form.Parts(settings, items), classes);
   }

@@ -35,7 +35,7 @@ final class PortableWriter {
   }
 
   JsonNode write(@Nullable Object value, JavaType expected) {
-    return write(value, expected, null);
+    return write(ExpectedTypes.checked(value, expected), expected, null);
   }
 
   /** Takes the type of the serialized object that this is an item of, if it is one. */
@@ -73,7 +73,7 @@ final class PortableWriter {
     if (form instanceof FieldForm object) {
       fields(object, value, place, node);
     } else {
-      parts((Form.Composite) form, value, place, node);
+      parts((Form.Composite) form, value, place, node, owner == null);
     }
     depth--;
     return node;
@@ -104,17 +104,19 @@ final class PortableWriter {
     }
   }
 
-  private void parts(Form.Composite form, Object value, JavaType expected, ObjectNode node) {
+  private void parts(
+      Form.Composite form, Object value, JavaType expected, ObjectNode node, boolean declared) {
     Form.Parts parts = form.parts(value);
     if (!parts.settings().isEmpty()) {
       ArrayNode settings = node.putArray(SETTINGS);
       parts.settings().forEach(setting -> settings.add(write(setting, ExpectedTypes.ANY)));
     }
-    List<JavaType> kinds = ExpectedTypes.ofItems(expected, form);
+    List<JavaType> kinds = types.ofItems(expected, form);
     JavaType owner = form.layout() == Form.Layout.OPAQUE ? expected : null;
     ArrayNode items = node.putArray(ITEMS);
     for (Object item : parts.items()) {
-      items.add(write(item, kinds.get(items.size() % kinds.size()), owner));
+      JavaType kind = kinds.get(items.size() % kinds.size());
+      items.add(declared && owner == null ? write(item, kind) : write(item, kind, owner));
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.rekindle.internal.codec;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.Codec;
+import dev.rekindle.internal.state.Declaration;
 import dev.rekindle.internal.state.ValueRefusal;
 import java.lang.reflect.Type;
 import java.util.function.Function;
@@ -60,7 +61,7 @@ public final class ValueCodecs {
   private static <V> PayloadCodec<V> bindChosen(Codec<V> codec, CodecContext context) {
     return switch (codec) {
       case DefaultCodec<V> usual -> usual.in(context);
-      case JsonCodec<V> json -> context.data() ? json.forData() : json;
+      case JsonCodec<V> json when json.standard && context.data() -> jsonData(json.type(), context);
       case PayloadCodec<V> own -> own;
       default -> {
         // A user's codec may reuse the array that it returns, and keep or change the one it gets.
@@ -70,6 +71,16 @@ public final class ValueCodecs {
             bytes -> cache.call(() -> codec.decode(bytes.clone())));
       }
     };
+  }
+
+  /** Also reads the default codec's format, so that no change of codec strands any data. */
+  @SuppressWarnings("unchecked") // The format checks that a value has the type.
+  private static <V> PayloadCodec<V> jsonData(Type type, CodecContext context) {
+    Codec<V> json = JsonCodec.standard(type, true);
+    Declaration declaration = new Declaration(type);
+    Codec<V> portable = (Codec<V>) new PortableFormat(declaration, context.policyFor(declaration));
+    return new Functions<>(
+        json::encode, bytes -> (bytes[0] == PortableFormat.MARK ? portable : json).decode(bytes));
   }
 
   /** Returns as much of a codec's failure as is sure not to quote data. */

@@ -21,7 +21,15 @@ public final class ClassPolicy {
           | org\\.hibernate\\.(collection\\.spi|proxy|proxy\\.pojo\\.bytebuddy)
           | com\\.google\\.common\\.collect
           | kotlin(\\.collections(\\.builders)?|\\.ranges|\\.time|\\.uuid)?
+          | org\\.joda\\.time(\\.base|\\.chrono|\\.field|\\.tz)?
+          | (tools|com\\.fasterxml)\\.jackson\\.databind\\.node
+          | org\\.springframework\\.security\\.core\\.authority
           )\\.[\\w$]+
+          | (tools|com\\.fasterxml)\\.jackson\\.databind\\.JsonNode
+          | org\\.springframework\\.security\\.core\\.userdetails\\.User(Details|\\$\\w+)?
+          | reactor\\.util\\.function\\.Tuple\\d
+          | com\\.google\\.protobuf\\.\\w+ArrayList
+          | com\\.sun\\.org\\.apache\\.xerces\\.internal\\.jaxp\\.datatype\\.\\w+Impl
           | java\\.io\\.(File|Serializable|\\w+Exception)
           | java\\.net\\.Inet\\w*Address
           | org\\.springframework\\.util\\.(\\w*MultiValueMap\\w*|LinkedCaseInsensitiveMap|MimeType)[\\w$]*
@@ -33,7 +41,7 @@ public final class ClassPolicy {
   private final Declaration declaration;
   private final List<String> packages;
   private final ClassLoader loader;
-  private final boolean lenient;
+  private final boolean data;
   private final Set<Class<?>> reached = ConcurrentHashMap.newKeySet();
   private final Set<Class<?>> allowed = ConcurrentHashMap.newKeySet();
   private final Map<String, Class<?>> byName = new ConcurrentHashMap<>();
@@ -43,13 +51,13 @@ public final class ClassPolicy {
    *
    * @param packages allowed with their subpackages, as are those that the declared type names
    * @param loader the application's, unless a declared class's own sees more
-   * @param lenient whether an object whose class has changed is read as well as it can be
+   * @param data whether values cannot be loaded again, and must be read whatever has changed
    */
   public ClassPolicy(
-      Declaration declaration, List<String> packages, ClassLoader loader, boolean lenient) {
+      Declaration declaration, List<String> packages, ClassLoader loader, boolean data) {
     this.declaration = declaration;
     this.packages = new ArrayList<>(packages);
-    this.lenient = lenient;
+    this.data = data;
     ClassLoader widest = loader;
     for (Class<?> type : declaration.named()) {
       if (!Forms.isJdk(type) && !type.isArray() && !SAFE.matcher(type.getName()).matches()) {
@@ -82,10 +90,6 @@ public final class ClassPolicy {
 
   public ClassLoader loader() {
     return loader;
-  }
-
-  public boolean isLenient() {
-    return lenient;
   }
 
   /** Returns the allowed class of a stored name. No code of any other class runs. */
@@ -141,7 +145,8 @@ public final class ClassPolicy {
       throw new ValueRefusal(
           "%s is not an allowed class: add its package with allowPackages(\"%s\")"
               .formatted(type.getName(), type.getPackageName()));
-    } else if (!Forms.isJdk(type) && Declaration.of(type).refusal() == null) {
+    } else if (!data && !Forms.isJdk(type) && Declaration.of(type).refusal() == null) {
+      // Not for data: an instance that had not met this class would refuse what this one wrote.
       reach(Declaration.of(type));
     }
     allowed.add(type);
@@ -169,7 +174,7 @@ public final class ClassPolicy {
 
   /** Throws if a copy was written when its class had other fields. */
   public void checkShape(Class<?> type, int stored) {
-    if (!lenient && stored != Declaration.shapeOf(type)) {
+    if (!data && stored != Declaration.shapeOf(type)) {
       throw new ValueRefusal(type.getName() + " had other fields when the value was stored");
     }
   }

@@ -150,6 +150,10 @@ final class Containers {
     return BY_NAME.get(name);
   }
 
+  static boolean owns(Form.Composite form) {
+    return form instanceof Filled || form instanceof Built;
+  }
+
   static @Nullable Form of(Class<?> type) {
     boolean view =
         !BY_CLASS.containsKey(type)
@@ -172,7 +176,7 @@ final class Containers {
     };
   }
 
-  private static List<? extends @Nullable Object> items(Object container) {
+  static List<? extends @Nullable Object> items(Object container) {
     return switch (container) {
       case List<?> list -> list;
       case Collection<?> collection -> Arrays.asList(collection.toArray());

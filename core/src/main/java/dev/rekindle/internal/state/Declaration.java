@@ -132,7 +132,7 @@ public final class Declaration {
     text.append(owner.getModifiers() & (Modifier.FINAL | Modifier.ABSTRACT));
     List<Field> fields = List.of();
     if (form instanceof FieldForm plain) {
-      text.append(owner.isRecord()).append(plain.isConventional());
+      text.append(owner.isRecord());
       fields = plain.fields();
     } else if (form instanceof SerialForm) {
       text.append("serial");

@@ -33,15 +33,17 @@ public final class FieldForm implements Form {
   private final int[] positions;
   private volatile @Nullable ObjectInstantiator<?> instantiator;
 
-  /** The fields that may lead to something mutable, or null if a field can be assigned. */
-  final Field @Nullable [] mayBeMutable;
+  private final boolean immutable;
+
+  /** The fields whose type does not show that they hold an immutable, exact leaf. */
+  final Field[] branches;
 
   private FieldForm(Class<?> type, List<Field> all) throws NoSuchMethodException {
     this.type = type;
     // Leaves come first, so that an object in a cycle has its id before a hash set meets it.
     this.fields =
         all.reversed().stream()
-            .sorted(Comparator.comparing((Field f) -> !isPlain(f)).thenComparing(Field::getName))
+            .sorted(Comparator.comparing((Field f) -> !holdsLeaf(f)).thenComparing(Field::getName))
             .toList();
     List<String> seen = new ArrayList<>();
     for (Field field : fields) {
@@ -61,10 +63,8 @@ public final class FieldForm implements Form {
       List<String> order = Arrays.stream(components).map(RecordComponent::getName).toList();
       this.positions = names.stream().mapToInt(order::indexOf).toArray();
     }
-    this.mayBeMutable =
-        all.stream().allMatch(field -> Modifier.isFinal(field.getModifiers()))
-            ? all.stream().filter(field -> !isPlain(field)).toArray(Field[]::new)
-            : null;
+    this.immutable = all.stream().allMatch(field -> Modifier.isFinal(field.getModifiers()));
+    this.branches = all.stream().filter(field -> !holdsLeaf(field)).toArray(Field[]::new);
   }
 
   static Form of(Class<?> type) {
@@ -88,14 +88,14 @@ public final class FieldForm implements Form {
     }
   }
 
-  /** Whether the field's type alone shows that it holds an immutable leaf. */
-  private static boolean isPlain(Field field) {
+  private static boolean holdsLeaf(Field field) {
     Class<?> type = field.getType();
     return type.isPrimitive()
         || type.isEnum()
         || (Modifier.isFinal(type.getModifiers())
             && Leaves.of(type) instanceof Form.Leaf leaf
-            && leaf.immutable());
+            && leaf.immutable()
+            && leaf.isExact());
   }
 
   /** A copy of a singleton that is compared by identity would not be equal to it. */
@@ -132,12 +132,14 @@ public final class FieldForm implements Form {
     }
   }
 
-  /** Returns whether the usual rules of serializers for fields lose nothing of this class. */
-  public boolean isConventional() {
-    return constants.isEmpty()
-        && names.stream().noneMatch(name -> name.endsWith("'"))
-        && fields.stream()
-            .noneMatch(f -> f.isSynthetic() || Modifier.isTransient(f.getModifiers()));
+  @Override
+  public boolean immutable() {
+    return immutable;
+  }
+
+  /** Returns whether some objects of the class are stored as the name of a constant. */
+  public boolean hasConstants() {
+    return !constants.isEmpty();
   }
 
   /** Returns the name of the class's own constant that is this very object, or null. */

@@ -1,6 +1,9 @@
 package dev.rekindle.internal.state;
 
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -15,13 +18,25 @@ public sealed interface Form
   /** The deepest nesting of objects. A default thread stack has room for it. */
   int MAX_DEPTH = 400;
 
+  /** Returns whether the object itself cannot be changed, whatever it refers to. */
+  default boolean immutable() {
+    return false;
+  }
+
   /** A value without parts, which has a text and a sound {@code equals}. */
   record Leaf(
       Class<?> type,
       boolean immutable,
       Function<Object, String> print,
       Function<String, Object> parse)
-      implements Form {}
+      implements Form {
+    private static final Set<Class<?>> INEXACT = Set.of(Locale.class, Path.class);
+
+    /** Returns whether every value's text holds all of it. A path's lacks its file system. */
+    public boolean isExact() {
+      return type.isEnum() || (Forms.isJdk(type) && !INEXACT.contains(type));
+    }
+  }
 
   /** A view or proxy, in whose place another object is stored. */
   record StandIn(UnaryOperator<Object> replacement) implements Form {}
@@ -52,11 +67,6 @@ public sealed interface Form
     String name();
 
     Layout layout();
-
-    /** Returns whether the object itself cannot be changed, whatever its items are. */
-    default boolean immutable() {
-      return false;
-    }
 
     Parts parts(Object value);
 

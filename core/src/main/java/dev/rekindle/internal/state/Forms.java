@@ -1,7 +1,6 @@
 package dev.rekindle.internal.state;
 
 import java.io.Externalizable;
-import java.io.ObjectInputStream;
 import java.io.Serializable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -153,22 +152,22 @@ public final class Forms {
 
   /** Whether copying the fields would go against what the class says of its own serial form. */
   private static boolean definesItsOwnState(Class<?> type) {
-    if (declares(type, "writeReplace") || declares(type, "readResolve")) {
+    if (declares(type, "writeReplace", "readResolve")) {
       return true;
     }
     boolean rebuildsTransients =
-        declares(type, "readObject", ObjectInputStream.class)
+        declares(type, "readObject")
             || Stream.of(Externalizable.class, Collection.class, Map.class)
                 .anyMatch(kind -> kind.isAssignableFrom(type));
     return rebuildsTransients
         && instanceFields(type).stream().anyMatch(f -> Modifier.isTransient(f.getModifiers()));
   }
 
-  private static boolean declares(Class<?> type, String name, Class<?>... parameters) {
+  /** Returns whether the class, or a superclass outside the JDK, has a method of such a name. */
+  public static boolean declares(Class<?> type, String... names) {
     return lineage(type)
         .flatMap(c -> Arrays.stream(c.getDeclaredMethods()))
-        .filter(method -> method.getName().equals(name))
-        .map(Method::getParameterTypes)
-        .anyMatch(actual -> Arrays.equals(actual, parameters));
+        .map(Method::getName)
+        .anyMatch(List.of(names)::contains);
   }
 }

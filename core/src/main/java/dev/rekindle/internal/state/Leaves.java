@@ -6,6 +6,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
 import java.nio.charset.Charset;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -48,6 +49,7 @@ final class Leaves {
               leaf(BigDecimal.class, BigDecimal::new),
               leaf(UUID.class, UUID::fromString),
               leaf(URI.class, URI::create),
+              leaf(Path.class, Path::of),
               leaf(Currency.class, Currency::getInstance),
               leaf(Charset.class, Charset::forName),
               leaf(Locale.class, true, Leaves::print, Leaves::locale),
@@ -93,10 +95,11 @@ final class Leaves {
     if (parent != null && parent.isEnum()) {
       return Forms.of(parent);
     }
-    if (Charset.class.isAssignableFrom(type)) {
-      return LEAVES.get(Charset.class);
-    }
-    return LEAVES.getOrDefault(type, ZoneId.class.equals(parent) ? LEAVES.get(parent) : null);
+    return Stream.of(Charset.class, Path.class, ZoneOffset.class, ZoneId.class)
+        .filter(kind -> kind.isAssignableFrom(type))
+        .findFirst()
+        .map(LEAVES::get)
+        .orElse(LEAVES.get(type));
   }
 
   private static <T> Form.Leaf leaf(Class<T> type, Function<String, T> parse) {

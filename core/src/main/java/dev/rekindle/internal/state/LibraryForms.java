@@ -6,11 +6,15 @@ import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Hibernate's and protobuf's classes, known by name because Rekindle depends on neither. */
+/** Classes of libraries that the general rules would not keep whole, known by name. */
 final class LibraryForms {
+  private static final Pattern JSON_NODE =
+      Pattern.compile("(tools|com\\.fasterxml)\\.jackson\\.databind\\.node\\.\\w+Node");
+
   private LibraryForms() {}
 
   static @Nullable Form of(Class<?> type) {
@@ -28,6 +32,12 @@ final class LibraryForms {
           (Boolean) call(lazy, "wasInitialized", value)
               ? Containers.snapshot(value)
               : new SerialForm.Whole(value));
+    }
+    // Its own serial form is JSON, which makes a long an int, and bytes a string.
+    if (JSON_NODE.matcher(type.getName()).matches()
+        && !Forms.declares(type, "readResolve")
+        && FieldForm.of(type) instanceof FieldForm fields) {
+      return fields;
     }
     Class<?> bytes = supertype(type, "com.google.protobuf.ByteString");
     if (bytes != null) {
