@@ -117,9 +117,9 @@ public final class CacheBuilder<K, V> extends CacheOptions<K, V, CacheBuilder<K,
   }
 
   /**
-   * Keeps up to this many decoded values in the JVM, invalidated by Redis's pushes. Callers share
-   * those objects. On a server without {@code CLIENT TRACKING}, reads fail with {@link
-   * RedisSetupException}.
+   * Keeps up to this many values in the JVM, invalidated by Redis's pushes. Callers share an object
+   * only if it is deeply immutable. On a server without {@code CLIENT TRACKING}, reads fail with
+   * {@link RedisSetupException}.
    */
   public CacheBuilder<K, V> nearCache(long maxEntries) {
     return nearCache(maxEntries, (key, value) -> 1);

@@ -1,5 +1,6 @@
 package dev.rekindle.bench;
 
+import dev.rekindle.bench.codec.CodecRatios;
 import dev.rekindle.bench.peers.Contender;
 import dev.rekindle.bench.plan.Catalogue;
 import dev.rekindle.bench.plan.Cell;
@@ -19,6 +20,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine;
 
 /** The benchmark command. It exits with 1 if a contender failed, and with 2 on bad arguments. */
@@ -40,7 +42,7 @@ public final class Bench {
     results = options.smoke ? new Results() : Results.load(saved);
   }
 
-  public static void main(String[] args) throws IOException, InterruptedException {
+  public static void main(String[] args) throws IOException, InterruptedException, RunnerException {
     ParentProcess.exitWithIt();
     System.setProperty(LOGGING_PROPERTY, LOGGING);
     try {
@@ -48,6 +50,10 @@ public final class Bench {
       options.check();
       if (options.help) {
         CommandLine.usage(options, System.out);
+        return;
+      }
+      if (options.codecs) {
+        CodecRatios.measure();
         return;
       }
       System.exit(new Bench(options).run() ? 0 : 1);

@@ -69,6 +69,9 @@ final class Options {
       description = "Also update docs/benchmarks.md and docs/benchmarks.svg.")
   boolean publish;
 
+  @Option(names = "--codecs", description = "Measure the codecs alone, instead of any cell.")
+  boolean codecs;
+
   @Option(names = "--list", description = "List the cells and their contenders.")
   boolean list;
 

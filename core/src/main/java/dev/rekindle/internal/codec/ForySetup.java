@@ -115,7 +115,19 @@ final class ForySetup {
     }
   }
 
+  /** Generated code finds a class that is not public through the thread's class loader. */
   Fory create() {
+    Thread thread = Thread.currentThread();
+    ClassLoader usual = thread.getContextClassLoader();
+    thread.setContextClassLoader(classes.loader());
+    try {
+      return build();
+    } finally {
+      thread.setContextClassLoader(usual);
+    }
+  }
+
+  private Fory build() {
     ForyBuilder builder =
         Fory.builder()
             // Generated code is shared by name, and depends on how the classes are numbered.
@@ -141,7 +153,7 @@ final class ForySetup {
       TypeInfo builtIn =
           Types.isUserDefinedType((byte) id) ? null : resolver.getTypeInfoByTypeId(id);
       Serializer<?> own = builtIn == null ? null : serializerFor(resolver, builtIn.getType());
-      if (own != null) {
+      if (builtIn != null && own != null) {
         resolver.registerInternalSerializer(builtIn.getType(), own);
       }
     }

@@ -31,7 +31,7 @@ public final class ClassPolicy {
           | com\\.google\\.protobuf\\.\\w+ArrayList
           | com\\.sun\\.org\\.apache\\.xerces\\.internal\\.jaxp\\.datatype\\.\\w+Impl
           | java\\.io\\.(File|Serializable|\\w+Exception)
-          | java\\.net\\.Inet\\w*Address
+          | java\\.net\\.(Inet\\w*|Socket)Address
           | org\\.springframework\\.util\\.(\\w*MultiValueMap\\w*|LinkedCaseInsensitiveMap|MimeType)[\\w$]*
           | org\\.springframework\\.data\\.(util\\.Pair|web\\.PagedModel)
           | com\\.google\\.common\\.base\\.(Optional|Present|Absent)

@@ -113,7 +113,7 @@ public final class Declaration {
   private static List<JavaType> arguments(JavaType type) {
     List<JavaType> arguments = new ArrayList<>(type.getBindings().getTypeParameters());
     if (type.isArrayType()) {
-      return List.of(type.getContentType());
+      arguments.clear();
     }
     if (arguments.isEmpty() && type.isContainerType()) {
       arguments.add(type.getContentType());

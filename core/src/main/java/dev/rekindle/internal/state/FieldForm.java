@@ -50,7 +50,7 @@ public final class FieldForm implements Form {
       names.add(field.getName() + "'".repeat(Collections.frequency(seen, field.getName())));
       seen.add(field.getName());
     }
-    this.constants = constants(type);
+    this.constants = constants(type, all.isEmpty());
     RecordComponent[] components = type.getRecordComponents();
     if (components == null) {
       this.canonical = null;
@@ -98,10 +98,15 @@ public final class FieldForm implements Form {
             && leaf.isExact());
   }
 
-  /** A copy of a singleton that is compared by identity would not be equal to it. */
-  private static List<Field> constants(Class<?> type) throws NoSuchMethodException {
+  /**
+   * A copy of a singleton that is compared by identity would not be equal to it. One without
+   * fields, such as a Kotlin data object, may be compared so whatever its {@code equals} says.
+   */
+  private static List<Field> constants(Class<?> type, boolean stateless)
+      throws NoSuchMethodException {
     if (type.isInterface()
-        || !Forms.isJdk(type.getMethod("equals", Object.class).getDeclaringClass())) {
+        || !(stateless
+            || Forms.isJdk(type.getMethod("equals", Object.class).getDeclaringClass()))) {
       return List.of();
     }
     return Arrays.stream(type.getDeclaredFields())

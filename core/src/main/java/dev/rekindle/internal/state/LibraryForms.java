@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Classes of libraries that the general rules would not keep whole, known by name. */
 final class LibraryForms {
+  private static final String EVALUATED_LAZY = "kotlin.InitializedLazyImpl";
   private static final Pattern JSON_NODE =
       Pattern.compile("(tools|com\\.fasterxml)\\.jackson\\.databind\\.node\\.\\w+Node");
 
@@ -32,6 +33,9 @@ final class LibraryForms {
           (Boolean) call(lazy, "wasInitialized", value)
               ? Containers.snapshot(value)
               : new SerialForm.Whole(value));
+    }
+    if (!type.getName().equals(EVALUATED_LAZY) && supertype(type, "kotlin.Lazy") != null) {
+      return new Form.StandIn(LibraryForms::evaluated);
     }
     // Its own serial form is JSON, which makes a long an int, and bytes a string.
     if (JSON_NODE.matcher(type.getName()).matches()
@@ -58,6 +62,18 @@ final class LibraryForms {
             .filter(Objects::nonNull)
             .findAny()
             .orElse(null);
+  }
+
+  /** A Kotlin property {@code by lazy} holds a lambda until it is read. */
+  private static Object evaluated(Object lazy) {
+    try {
+      Class<?> api = requireNonNull(supertype(lazy.getClass(), "kotlin.Lazy"));
+      return Class.forName(EVALUATED_LAZY, true, api.getClassLoader())
+          .getConstructor(Object.class)
+          .newInstance(api.getMethod("getValue").invoke(lazy));
+    } catch (ReflectiveOperationException e) {
+      throw ValueRefusal.from(e);
+    }
   }
 
   private static Form binary(Class<?> type, Class<?> api, String factory) {

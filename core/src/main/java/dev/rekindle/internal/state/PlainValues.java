@@ -9,7 +9,6 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiPredicate;
 
 /**
  * Tells which values one codec may store without a {@link CopyCheck}. Thread-safe.
@@ -22,8 +21,6 @@ import java.util.function.BiPredicate;
 public final class PlainValues {
   private final Set<Class<?>> checked = ConcurrentHashMap.newKeySet();
   private final Set<Class<?>> plainRecords;
-  private final BiPredicate<Object, Form> known =
-      (value, form) -> checked.contains(value.getClass()) && hasPlainKeys(value, form);
 
   /** Reads the declared records' class files. No other is read, as that would block a write. */
   public PlainValues(Declaration declaration) {
@@ -35,7 +32,8 @@ public final class PlainValues {
 
   /** Returns whether this value is sure to pass a check. */
   public boolean needsNoCheck(Object value) {
-    return TreeWalk.allMatch(value, known);
+    return TreeWalk.allMatch(
+        value, (part, form) -> checked.contains(part.getClass()) && hasPlainKeys(part, form));
   }
 
   /** Notes the classes of a value that has passed a check. */
