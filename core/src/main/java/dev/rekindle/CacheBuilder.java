@@ -135,6 +135,17 @@ public final class CacheBuilder<K, V> extends CacheOptions<K, V, CacheBuilder<K,
   }
 
   /**
+   * While Redis cannot be reached, serves the {@link #nearCache}'s values for up to this long after
+   * the last contact, but not past their deadlines. Other instances' writes in that time are
+   * missed; this instance's own still count, even if they fail. By default near hits stop within 2
+   * s.
+   */
+  public CacheBuilder<K, V> nearCacheInOutage(Duration maxAge) {
+    spec.nearOutageMillis = Checks.millis("nearCacheInOutage", maxAge);
+    return forCopies("nearCacheInOutage");
+  }
+
+  /**
    * Makes reads fail with {@link RedisUnavailableException} during an outage, instead of loading.
    */
   public CacheBuilder<K, V> failClosed() {

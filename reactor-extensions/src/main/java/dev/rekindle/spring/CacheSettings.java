@@ -25,6 +25,8 @@ import org.springframework.util.unit.DataSize;
  * @param cacheAbsent How long an empty result is remembered; 0 for not at all. For annotated
  *     methods, by default as long as a value.
  * @param nearCache Number of values kept in the JVM; 0 for none.
+ * @param nearCacheInOutage How long after the last contact with Redis the near cache still serves
+ *     during an outage; 0 for not at all.
  * @param failClosed Whether reads fail during an outage, instead of loading.
  * @param tiers How expiry is handled, by TTL. By default native-only.
  * @param schemaVersion Number from 0 to 65535 that marks stored values, so that two releases never
@@ -50,6 +52,7 @@ public record CacheSettings(
     @Nullable Duration softTimeoutMaxAge,
     @Nullable Duration cacheAbsent,
     @Nullable Long nearCache,
+    @Nullable Duration nearCacheInOutage,
     @Nullable Boolean failClosed,
     @Nullable Tiers tiers,
     @Nullable Integer schemaVersion,

@@ -92,6 +92,14 @@ final class Answers<K, V> {
         });
   }
 
+  /** Serves a near copy, or null for a known absence, in place of a read that failed. */
+  void nearCopy(Caller<K, V> caller, @Nullable V value, RuntimeException failure) {
+    counters.fallbacks.increment();
+    count(caller, counters.nearHits);
+    caller.fellBack(failure);
+    caller.origin.answeredOn().execute(() -> emit(caller, value, value == null));
+  }
+
   /** Ends a miss, with what the caller's loader returned if it has one. */
   void miss(Caller<K, V> caller, @Nullable V value) {
     count(caller, counters.misses);

@@ -96,10 +96,7 @@ public final class GetPipeline<K, V>
     this.invalidations = invalidations;
     this.dispatcher = new CallerLoopDispatcher(loop, userThread, spec.scheduler == null);
     this.judge = new EntryJudge(Freshness.of(spec), contents);
-    this.near =
-        spec.nearWeigher == null
-            ? null
-            : new NearCache<>(loop, userThread, spec.nearMaxWeight, spec.nearWeigher, encoding);
+    this.near = spec.nearWeigher == null ? null : new NearCache<>(loop, userThread, spec, encoding);
     ReplyBudget budget = new ReplyBudget(loop);
     Leases leases = new Leases(envelope);
     this.streak = new MissStreak(leases.canAcquireVacant());
@@ -333,6 +330,25 @@ public final class GetPipeline<K, V>
   /** Goes on without Redis, which failed or must not be asked. */
   @Override
   public void failed(Caller<K, V> caller, RuntimeException failure) {
+    NearCache<K, V> copies = near;
+    if (copies == null
+        || !copies.servesInOutage()
+        || !(failure instanceof RedisUnavailableException)
+        || invalidations.pendingFailure(caller.id) != null) {
+      fallBack(caller, failure);
+      return;
+    }
+    userThread.execute(() -> {
+      NearCache.NearEntry<V> held = copies.getInOutage(caller.key());
+      V value = held == null ? null : held.take();
+      loop.execute(
+          held == null || (value == null && !held.isAbsence())
+              ? () -> fallBack(caller, failure)
+              : () -> answers.nearCopy(caller, value, failure));
+    });
+  }
+
+  private void fallBack(Caller<K, V> caller, RuntimeException failure) {
     if (hasGone(caller)) {
       return;
     }

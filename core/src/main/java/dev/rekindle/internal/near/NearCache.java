@@ -1,8 +1,11 @@
 package dev.rekindle.internal.near;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
@@ -49,21 +52,19 @@ public final class NearCache<K, V> implements Keyspace.Observer {
   private final Loop loop;
   private final Executor userThread;
   private final long maxWeight;
+  private final long outageMillis;
   private final ToIntBiFunction<? super K, ? super V> weigher;
   private final Encoding<K, V> encoding;
   private Map<Key, Placeholder> placeholders = new HashMap<>();
+  private boolean keepsUntracked;
   private volatile Cache<K, Filled<K, V>> values;
 
-  public NearCache(
-      Loop loop,
-      Executor userThread,
-      long maxWeight,
-      ToIntBiFunction<? super K, ? super V> weigher,
-      Encoding<K, V> encoding) {
+  public NearCache(Loop loop, Executor userThread, CacheSpec<K, V> spec, Encoding<K, V> encoding) {
     this.loop = loop;
     this.userThread = userThread;
-    this.maxWeight = maxWeight;
-    this.weigher = weigher;
+    this.maxWeight = spec.nearMaxWeight;
+    this.outageMillis = spec.nearOutageMillis;
+    this.weigher = requireNonNull(spec.nearWeigher);
     this.encoding = encoding;
     this.values = empty();
   }
@@ -83,13 +84,31 @@ public final class NearCache<K, V> implements Keyspace.Observer {
 
   /** Returns what may be served now, or null. Thread-safe. */
   public @Nullable NearEntry<V> get(K key, boolean hasLoader) {
-    Filled<K, V> filled = values.getIfPresent(key);
-    if (filled == null || filled.placeholder.voided) {
+    NearEntry<V> entry = unchanged(key);
+    if (entry == null) {
       return null;
     }
-    NearEntry<V> entry = filled.entry;
     long until = hasLoader ? Math.min(entry.quietUntil, entry.deadline) : entry.deadline;
     return entry.session.trustedNow() < until ? entry : null;
+  }
+
+  public boolean servesInOutage() {
+    return outageMillis > 0;
+  }
+
+  /** Returns what may be served because Redis cannot be asked, or null. Thread-safe. */
+  public @Nullable NearEntry<V> getInOutage(K key) {
+    NearEntry<V> entry = unchanged(key);
+    return entry != null
+            && entry.session.millisSinceConfirmed() < outageMillis
+            && entry.session.now() < entry.deadline
+        ? entry
+        : null;
+  }
+
+  private @Nullable NearEntry<V> unchanged(K key) {
+    Filled<K, V> filled = values.getIfPresent(key);
+    return filled == null || filled.placeholder.voided ? null : filled.entry;
   }
 
   /** Returns the placeholder for a read that is about to be sent. It must be filled or released. */
@@ -115,9 +134,28 @@ public final class NearCache<K, V> implements Keyspace.Observer {
     pushed(key);
   }
 
+  /** The ended session's values are kept for an outage alone, as {@link #get} distrusts them. */
+  @Override
+  public void sessionEnded() {
+    if (servesInOutage()) {
+      keepsUntracked = true;
+    } else {
+      reset();
+    }
+  }
+
+  /** From now on a write can succeed without a push for those values, so they must go. */
+  @Override
+  public void sessionBegan() {
+    if (keepsUntracked) {
+      reset();
+    }
+  }
+
   /** Starts afresh, which unlike emptying Caffeine takes no lock and no time. */
   @Override
   public void reset() {
+    keepsUntracked = false;
     placeholders = new HashMap<>();
     values = empty();
   }

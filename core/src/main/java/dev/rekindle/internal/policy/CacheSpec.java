@@ -61,6 +61,7 @@ public final class CacheSpec<K, V> {
   public long absentMillis;
   public long nearMaxWeight;
   public @Nullable ToIntBiFunction<? super K, ? super V> nearWeigher;
+  public long nearOutageMillis;
   public boolean failClosed;
   public long visibilityMillis = 30_000;
 
@@ -93,6 +94,8 @@ public final class CacheSpec<K, V> {
     require(
         !upgrades.containsKey(schemaVersion),
         "has an upgrade from its own schemaVersion, " + schemaVersion + ": raise schemaVersion");
+    require(
+        nearOutageMillis == 0 || nearWeigher != null, "needs nearCache(...) for nearCacheInOutage");
     if (contents.hasEvents()) {
       require(
           copyOptions.isEmpty(),

@@ -30,6 +30,14 @@ public final class Keyspace {
 
     /** Anything may have changed. */
     void reset();
+
+    /** A session has ended, so no change of what it read will be pushed. */
+    default void sessionEnded() {
+      reset();
+    }
+
+    /** A session has begun, and nothing has been sent on it yet. */
+    default void sessionBegan() {}
   }
 
   final String name;
@@ -56,6 +64,14 @@ public final class Keyspace {
 
   void reset() {
     observers.forEach(Observer::reset);
+  }
+
+  void sessionEnded() {
+    observers.forEach(Observer::sessionEnded);
+  }
+
+  void sessionBegan() {
+    observers.forEach(Observer::sessionBegan);
   }
 
   void pushed(byte[] redisKey) {

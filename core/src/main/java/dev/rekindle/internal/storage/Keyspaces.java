@@ -78,4 +78,14 @@ public final class Keyspaces implements Invalidations {
   public void reset() {
     byPrefixedName.values().forEach(Keyspace::reset);
   }
+
+  @Override
+  public void sessionEnded() {
+    byPrefixedName.values().forEach(Keyspace::sessionEnded);
+  }
+
+  @Override
+  public void sessionBegan() {
+    byPrefixedName.values().forEach(Keyspace::sessionBegan);
+  }
 }

@@ -77,6 +77,7 @@ public final class Primary {
       dialer.start();
     } else {
       session.start(invalidations, this::ended);
+      invalidations.sessionBegan();
       enter(new Up(session));
     }
   }
@@ -84,7 +85,7 @@ public final class Primary {
   private void ended(RuntimeException reason, boolean silent) {
     dialer.start();
     enter(silent ? new Down(reason) : connecting(connector.commandTimeoutMillis));
-    invalidations.reset();
+    invalidations.sessionEnded();
   }
 
   private void enter(State next) {

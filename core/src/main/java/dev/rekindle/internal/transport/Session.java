@@ -42,6 +42,7 @@ public final class Session {
   private boolean retryingTracking;
 
   private volatile long trustedUntil;
+  private volatile long confirmedAt;
 
   private Session(Connector connector, RedisURI uri, Link plain) {
     this.connector = connector;
@@ -130,7 +131,11 @@ public final class Session {
             redis6 = hello.version().startsWith("6.");
           })
           .then(sampleClock())
-          .then(Mono.fromRunnable(() -> trustedUntil = sent + TRUST_NANOS));
+          .then(
+              Mono.fromRunnable(() -> {
+                confirmedAt = sent;
+                trustedUntil = sent + TRUST_NANOS;
+              }));
     });
   }
 
@@ -219,6 +224,11 @@ public final class Session {
   public long trustedNow() {
     long nanos = loop.nanos();
     return nanos - trustedUntil < 0 ? clock.latestMillis(nanos) : Long.MAX_VALUE;
+  }
+
+  /** Returns how long ago the last answered heartbeat was sent. No earlier push was missed. */
+  public long millisSinceConfirmed() {
+    return TimeUnit.NANOSECONDS.toMillis(loop.nanos() - confirmedAt);
   }
 
   public boolean isTracking() {

@@ -116,10 +116,21 @@ final class Settings {
     ifError.ifOn(builder::staleIfError);
     Property<Long> near = get("near-cache", CacheSettings::nearCache);
     near.ifOn(builder::nearCache);
+    Property<Duration> inOutage = get("near-cache-in-outage", CacheSettings::nearCacheInOutage);
+    // As a default, it must not break the caches that have no near cache.
+    near.ifOn(_ -> inOutage.ifOn(builder::nearCacheInOutage));
     cacheAbsent().ifOn(builder::cacheAbsent);
     get("fail-closed", CacheSettings::failClosed).ifOn(on -> builder.failClosed());
     return List.of(
-        jitter, refresh, revalidate, stale, ifError, near, cacheAbsent(), softTimeout(builder));
+        jitter,
+        refresh,
+        revalidate,
+        stale,
+        ifError,
+        near,
+        inOutage,
+        cacheAbsent(),
+        softTimeout(builder));
   }
 
   private Property<Duration> softTimeout(CacheBuilder<?, ?> builder) {
