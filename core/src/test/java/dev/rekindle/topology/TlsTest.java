@@ -5,7 +5,7 @@ import static dev.rekindle.topology.Clients.result;
 import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.abort;
 
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.RedisSetupException;
@@ -155,7 +155,6 @@ class TlsTest {
 
   @Test
   void aRedirectionToAnIpAddressLeadsToTheNameThatItsNodeAnnounces() throws Exception {
-    assumeFalse(redis.info("redis_version").startsWith("6."), "host names came with Redis 7");
     try (TlsCluster tls =
             new TlsCluster(localhost, localhost, "--cluster-announce-hostname", "localhost")
                 .announcingProxies();
@@ -217,6 +216,10 @@ class TlsTest {
     }
 
     TlsCluster announcingProxies() {
+      if (cluster.nodes().getFirst().info("redis_version").startsWith("6.")) {
+        close();
+        abort("Redis 6 keeps the port that a node announced at its start, and has no host names");
+      }
       proxies.forEach(
           (node, proxy) -> node.commands().configSet("cluster-announce-port", "" + proxy.port()));
       for (RedisServer node : cluster.nodes()) {
