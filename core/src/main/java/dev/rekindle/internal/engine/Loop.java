@@ -43,10 +43,20 @@ public final class Loop {
     this.scheduler = new ClockScheduler(this, this::execute);
   }
 
-  /** Runs a task in this turn or the next. */
+  /**
+   * Runs a task in this turn or the next. A user thread does not wake the loop for each task, which
+   * would cut their batch into pieces, but calls {@link #wake} after a run of them.
+   */
   public void execute(Runnable task) {
     inbox.add(task);
-    if (!(isCurrent() && inTurn)) {
+    if (!(isCurrent() && inTurn) && !UserThread.isCurrentOf(this)) {
+      requestTurn();
+    }
+  }
+
+  /** Starts a turn if tasks wait for one. Thread-safe. */
+  void wake() {
+    if (!inbox.isEmpty()) {
       requestTurn();
     }
   }

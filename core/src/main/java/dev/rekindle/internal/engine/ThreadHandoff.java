@@ -28,6 +28,9 @@ public final class ThreadHandoff implements Executor {
   /** An event loop has its sockets to serve in between. */
   private static final int TASKS_PER_DRAIN = 1024;
 
+  /** So that Redis works on one batch while the next is made. */
+  private static final int TASKS_PER_WAKE_UP = 64;
+
   private final String owner;
   private final UserThreads threads;
   private final Loop loop;
@@ -117,6 +120,9 @@ public final class ThreadHandoff implements Executor {
     for (int left = TASKS_PER_DRAIN; left > 0 && (task = queue.poll()) != null; left--) {
       Loop.run(task);
       progress.lazySet(++count);
+      if (left % TASKS_PER_WAKE_UP == 1) {
+        loop.wake();
+      }
     }
     drainer = null;
     stalledAt = -1;
@@ -124,6 +130,7 @@ public final class ThreadHandoff implements Executor {
     if (!queue.isEmpty()) {
       drainSoon();
     }
+    loop.wake();
   }
 
   /** Returns whether to look again. */

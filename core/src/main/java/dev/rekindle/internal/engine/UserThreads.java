@@ -10,7 +10,6 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-import reactor.core.scheduler.NonBlocking;
 
 /**
  * The threads on which a Rekindle runs user code, and the timer that watches them. Thread-safe.
@@ -56,7 +55,7 @@ public final class UserThreads implements Executor {
   }
 
   private Thread create(Runnable task) {
-    Thread thread = new NonBlockingThread(task, NAME + created.incrementAndGet());
+    Thread thread = new UserThread(loop, task, NAME + created.incrementAndGet());
     thread.setDaemon(true);
     thread.setContextClassLoader(classLoader);
     return thread;
@@ -108,11 +107,5 @@ public final class UserThreads implements Executor {
     closed = true;
     stopIdleBeyond(0);
     loop.execute(this::lookAtAll);
-  }
-
-  private static final class NonBlockingThread extends Thread implements NonBlocking {
-    NonBlockingThread(Runnable task, String name) {
-      super(null, task, name, 0, false);
-    }
   }
 }
