@@ -133,6 +133,8 @@ class CloseTest {
       }
       Set<Thread> started = Thread.getAllStackTraces().keySet();
       started.removeAll(before);
+      // The JVM keeps these for all virtual threads, once there has been one.
+      started.removeIf(thread -> thread.getName().matches("VirtualThread-.*|ForkJoinPool-1-.*"));
       for (Thread thread : started) {
         // Netty's global executor, which signals the shutdown, ends a second after its last task.
         thread.join(10_000);
