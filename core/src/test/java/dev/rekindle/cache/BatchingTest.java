@@ -42,7 +42,7 @@ class BatchingTest extends OnOneServer {
             cache.here().get("after", loading("v")));
 
     assertThat(together(operations.map(one -> one.onErrorReturn("failed"))))
-        .containsExactlyInAnyOrder("v", "v", "failed", "failed", "failed");
+        .containsExactlyInAnyOrder("v", "v", "far too large", "failed", "failed");
   }
 
   @Test

@@ -13,10 +13,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rekindle.CacheBuilder;
 import dev.rekindle.Codec;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.IoThreadAccess;
 import dev.rekindle.LoadTimeoutException;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
 import dev.rekindle.contract.Fleet;
+import dev.rekindle.contract.ManualLoader;
 import dev.rekindle.testing.ChildJvm;
 import java.time.Duration;
 import java.util.List;
@@ -160,11 +162,43 @@ class BlockingUserCodeTest extends OnOneServer {
   void anotherCacheIsServedWhileEveryCarrierOfVirtualThreadsComputes() {
     ReactiveCache<String, String> busy = fleet.cache().here();
     int carriers = Runtime.getRuntime().availableProcessors();
-    keys(carriers + 1).forEach(key -> busy.get(key, _ -> running(this::getStuck)).subscribe());
-    eventually(() -> assertThat(stuck).hasValue(carriers + 1));
+    AtomicInteger virtual = new AtomicInteger();
+    Runnable compute =
+        () -> {
+          virtual.addAndGet(Thread.currentThread().isVirtual() ? 1 : 0);
+          getStuck();
+        };
+    keys(carriers + 10).forEach(key -> busy.get(key, _ -> running(compute)).subscribe());
+    eventually(() -> assertThat(virtual).hasValueGreaterThanOrEqualTo(carriers));
 
-    assertThat(await(fleet.cache().here().get("k", loading("v")))).isEqualTo("v");
-    assertThat(stuck).hasValue(carriers + 1);
+    ReactiveCache<String, String> other = fleet.cache().here();
+    CompletableFuture<String> slow = other.get("slow", _ -> running(this::getStuck)).toFuture();
+    assertThat(await(other.get("k", loading("v")).then(other.get("k")))).isEqualTo("v");
+    assertThat(slow).isNotDone();
+  }
+
+  @Test
+  void aResultThatArrivesOnTheIoThreadIsNotEncodedThere() {
+    IoThreadAccess ioThread = new IoThreadAccess();
+    try (Rekindle rekindle = Fleet.connect(ioThread.into(Fleet.patient(fleet.server().uri())))) {
+      CompletableFuture<String> encodedOn = new CompletableFuture<>();
+      ReactiveCache<String, String> cache =
+          Fleet.strings(rekindle, Fleet.uniqueName())
+              .ttl((_, _) -> {
+                encodedOn.complete(Thread.currentThread().getName());
+                return TTL;
+              })
+              .build();
+      ManualLoader<String, String> loader = new ManualLoader<>();
+      CompletableFuture<String> caller = cache.get("k", loader).toFuture();
+      var call = loader.call(1);
+      await(cache.get("a round trip"));
+
+      ioThread.execute(() -> call.complete("v"));
+
+      assertThat(await(caller)).isEqualTo("v");
+      assertThat(await(encodedOn)).startsWith("rekindle-user");
+    }
   }
 
   @Test

@@ -19,6 +19,7 @@ import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
 import dev.rekindle.contract.Fleet;
 import dev.rekindle.contract.ManualLoader;
+import dev.rekindle.contract.SharedCache;
 import dev.rekindle.testing.TcpProxy;
 import java.io.IOException;
 import java.time.Duration;
@@ -163,6 +164,33 @@ class LoadsEndTest extends OnOneServer {
       throughout(Duration.ofMillis(300), () -> assertThat(caller).isNotDone());
       loader.call(1).complete("its own");
       assertThat(await(caller)).isEqualTo("its own");
+    }
+  }
+
+  @Behaviour
+  void aLatecomerIsNotTimedOutWithThoseWhoWaitedBeforeIt() {
+    MovableClock clock = new MovableClock();
+    SharedCache cache = fleet.cache(options -> options.loadTimeout(TTL).leaseTime(TTL));
+    ManualLoader<String, String> elsewhere = new ManualLoader<>();
+    cache.there().get("k", elsewhere).subscribe();
+    elsewhere.call(1);
+    Rekindle.Builder builder = Fleet.patient(fleet.server().uri()).commandTimeout(TTL);
+    try (Rekindle rekindle = Fleet.connect(clock.drive(builder))) {
+      ReactiveCache<String, String> here =
+          Fleet.strings(rekindle, cache.here().name())
+              .ttl(TTL)
+              .loadTimeout(Duration.ofMinutes(5))
+              .build();
+      CompletableFuture<String> first = here.get("k", unexpected()).toFuture();
+      awaitCount(here, CacheStats::leaseWaits, 1);
+      CompletableFuture<String> latecomer = here.get("k", unexpected()).toFuture();
+      awaitCount(here, CacheStats::coalesced, 1);
+
+      clock.advance(Duration.ofMinutes(6));
+
+      assertThat(failureOf(first)).isInstanceOf(LoadTimeoutException.class);
+      elsewhere.call(1).complete("v");
+      assertThat(await(latecomer)).isEqualTo("v");
     }
   }
 

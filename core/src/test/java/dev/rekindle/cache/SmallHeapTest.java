@@ -13,14 +13,17 @@ import dev.rekindle.Rekindle;
 import dev.rekindle.contract.Fleet;
 import dev.rekindle.testing.ChildJvm;
 import dev.rekindle.testing.RedisServer;
+import dev.rekindle.testing.TcpProxy;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** With default settings, neither large replies nor overload exhaust a small heap. */
 class SmallHeapTest extends OnOneServer {
@@ -47,6 +50,18 @@ class SmallHeapTest extends OnOneServer {
 
     assertThat(run("read", cache.name())).isEqualTo("result " + (long) LARGE * LARGE_VALUES);
     assertThat(run("remove", cache.name())).isEqualTo("result " + (long) LARGE * LARGE_VALUES);
+  }
+
+  @Test
+  void largeResultsThatRedisTakesSlowlyAreAnsweredAndNotAllKept() {
+    try (TcpProxy network = TcpProxy.to(fleet.server())) {
+      network.throttle(20 << 20);
+      List<String> options = List.of("-Xmx128m", "-XX:+ExitOnOutOfMemoryError");
+      try (ChildJvm child =
+          ChildJvm.start(options, Child.class, network.uri(), "load", Fleet.uniqueName())) {
+        assertThat(child.awaitLine("result")).isEqualTo("result " + (1_000L << 18));
+      }
+    }
   }
 
   @Test
@@ -78,6 +93,7 @@ class SmallHeapTest extends OnOneServer {
               + switch (args[1]) {
                 case "read" -> sumOfLengths(cache, cache::get);
                 case "remove" -> sumOfLengths(cache, cache::remove);
+                case "load" -> loadFromAFastSource(cache);
                 case "puts" -> flood(i -> cache.put("k" + i, "x".repeat(i % 4_000)));
                 default ->
                     flood(i -> cache.get("k" + i, _ -> Mono.never()))
@@ -87,6 +103,21 @@ class SmallHeapTest extends OnOneServer {
                                 .build()
                                 .get("k", loading(", and served")));
               });
+    }
+
+    /** The source gives a value every two milliseconds. */
+    private static long loadFromAFastSource(ReactiveCache<String, String> cache) {
+      Mono<String> source =
+          Mono.fromCallable(
+                  () -> {
+                    Thread.sleep(2);
+                    return "x".repeat(1 << 18);
+                  })
+              .subscribeOn(Schedulers.fromExecutor(Executors.newSingleThreadExecutor()));
+      return Flux.range(0, 1_000)
+          .flatMap(i -> cache.get("k" + i, _ -> source).map(String::length), 1_000)
+          .reduce(0L, Long::sum)
+          .block();
     }
 
     private static long sumOfLengths(

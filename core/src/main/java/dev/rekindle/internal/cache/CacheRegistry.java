@@ -120,7 +120,11 @@ final class CacheRegistry {
       byName.remove(name);
       keyspaces.forget(state.keyspace);
     } else {
-      router.loop().after(RETIREMENT_POLL_MILLIS, () -> retireIfUnused(name));
+      // Not on the loop, because a build can hold this monitor for long.
+      router
+          .loop()
+          .after(
+              RETIREMENT_POLL_MILLIS, () -> Thread.startVirtualThread(() -> retireIfUnused(name)));
     }
   }
 

@@ -23,7 +23,8 @@ public record Compression(int threshold, int limit) {
   /** Long enough that the bytes of other codecs do not start with it by chance. */
   private static final byte[] MARK = {(byte) 0xFB, 'R', 'K', 'z', 'l', 'i', 'b', (byte) 0xC0};
 
-  private static boolean isMarked(byte[] payload) {
+  /** Returns whether these stored bytes are compressed. */
+  public static boolean isMarked(byte[] payload) {
     return payload.length >= MARK.length
         && payload[0] == MARK[0]
         && Arrays.equals(payload, 0, MARK.length, MARK, 0, MARK.length);

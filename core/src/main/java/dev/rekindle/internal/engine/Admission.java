@@ -88,6 +88,15 @@ public final class Admission {
     return room;
   }
 
+  /** Counts more for an operation that was let in, unless the limit has been reached. */
+  public boolean tryAdd(long weight) {
+    boolean room = total.get() < limit;
+    if (room) {
+      add(weight);
+    }
+    return room;
+  }
+
   /** Counts work that is already under way, whatever the limit. */
   public void add(long weight) {
     total.getAndAdd(weight);

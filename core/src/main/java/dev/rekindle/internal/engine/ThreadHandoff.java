@@ -1,5 +1,7 @@
 package dev.rekindle.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rekindle.internal.support.Throttle;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -7,6 +9,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -18,8 +21,13 @@ import reactor.core.scheduler.Schedulers;
  *
  * <p>Tasks are queued, and one thread of the executor drains the queue, so all the results of a
  * turn cost one wake-up. A watchdog looks at a queue that is being drained. If no task has ended
- * between two looks, the queue is <em>stalled</em>: until one does, every other task gets a virtual
- * thread. So a task that blocks holds up the rest only briefly, even if it waits for one of them.
+ * between two looks, the queue is <em>stalled</em>: until one does, all other tasks go to its
+ * <em>overflow</em>. So a task that blocks holds up the rest only briefly, even if it waits for
+ * one.
+ *
+ * <p>The overflow is another such queue, a few deep. Only the last one overflows to virtual
+ * threads, and only after a long stall, because tasks that compute would take every carrier of the
+ * JVM.
  */
 public final class ThreadHandoff implements Executor {
   private static final Logger LOG = LoggerFactory.getLogger(ThreadHandoff.class);
@@ -31,6 +39,9 @@ public final class ThreadHandoff implements Executor {
   /** So that Redis works on one batch while the next is made. */
   private static final int TASKS_PER_WAKE_UP = 64;
 
+  private static final int SPARE_QUEUES = 4;
+  private static final long LAST_STALL_MILLIS = 100;
+
   private final String owner;
   private final UserThreads threads;
   private final Loop loop;
@@ -38,7 +49,9 @@ public final class ThreadHandoff implements Executor {
   private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
   private final Runnable startDraining = this::startDraining;
   private final Runnable drain = this::drain;
-  private final Throttle reports = new Throttle();
+  private final Throttle reports;
+  private final int spares;
+  private final AtomicReference<@Nullable ThreadHandoff> spare = new AtomicReference<>();
 
   /** Set by whoever arranges a drain, who alone may then advance {@link #progress}. */
   private final AtomicBoolean draining = new AtomicBoolean();
@@ -50,23 +63,29 @@ public final class ThreadHandoff implements Executor {
 
   // The watchdog's, on the loop.
   private long progressSeen = -1;
-  private long reportAt;
+  private long seenAt;
+  private boolean reported;
 
   /** Creates a hand-off to Rekindle's own threads. The watchdog's report names the owner. */
   public ThreadHandoff(String owner, UserThreads threads) {
-    this(owner, threads, threads);
+    this(owner, threads, threads, SPARE_QUEUES, new Throttle());
   }
 
-  private ThreadHandoff(String owner, UserThreads threads, Executor executor) {
+  private ThreadHandoff(
+      String owner, UserThreads threads, Executor executor, int spares, Throttle reports) {
     this.owner = owner;
     this.threads = threads;
     this.loop = threads.loop;
     this.executor = executor;
+    this.spares = spares;
+    this.reports = reports;
   }
 
   /** Returns a hand-off of the same cache to a thread of the application's. */
   ThreadHandoff to(Executor thread) {
-    return new ThreadHandoff(owner, threads, thread);
+    ThreadHandoff handoff = new ThreadHandoff(owner, threads, thread, spares + 1, reports);
+    handoff.spare.set(this);
+    return handoff;
   }
 
   /** Returns a scheduler that runs its tasks here, on the loop's clock, and in no fixed order. */
@@ -82,7 +101,7 @@ public final class ThreadHandoff implements Executor {
   @Override
   public void execute(Runnable task) {
     if (threads.isClosed() || (stalledAt >= 0 && stalledAt == progress.get())) {
-      threads.spawn(task);
+      overflow(task);
       return;
     }
     queue.add(task);
@@ -147,13 +166,17 @@ public final class ThreadHandoff implements Executor {
     Thread stuck = drainer;
     if (seen != progressSeen) {
       progressSeen = seen;
-      reportAt = loop.millis() + REPORT_MILLIS;
+      seenAt = loop.millis();
+      reported = false;
     } else if (stuck != null || !executor.equals(threads)) {
       // A thread of Rekindle's own that has not begun is only waiting for a processor.
-      stalledAt = seen;
-      spread();
-      if (stuck != null && loop.millis() >= reportAt) {
-        reportAt = Long.MAX_VALUE;
+      long millis = loop.millis() - seenAt;
+      if (spares > 0 || millis >= LAST_STALL_MILLIS) {
+        stalledAt = seen;
+        spread();
+      }
+      if (stuck != null && millis >= REPORT_MILLIS && !reported) {
+        reported = true;
         threads.spawn(() -> report(stuck));
       }
     }
@@ -162,8 +185,21 @@ public final class ThreadHandoff implements Executor {
 
   private void spread() {
     for (Runnable task; (task = queue.poll()) != null; ) {
-      threads.spawn(task);
+      overflow(task);
     }
+  }
+
+  private void overflow(Runnable task) {
+    if (spares == 0 || threads.isClosed()) {
+      threads.spawn(task);
+      return;
+    }
+    requireNonNull(
+            spare.updateAndGet(known ->
+                known != null
+                    ? known
+                    : new ThreadHandoff(owner, threads, threads, spares - 1, reports)))
+        .execute(task);
   }
 
   private void report(Thread stuck) {

@@ -2,6 +2,7 @@ package dev.rekindle.internal.loading;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.internal.codec.Compression;
 import dev.rekindle.internal.engine.Admission;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.Entry;
@@ -56,7 +57,7 @@ final class Answers<K, V> {
     StoredAnswer.NearFill<V> near = answer.takeNearFill(judge);
     int bytes = entry.payload().length;
     budget.hold(bytes);
-    threadFor(caller, bytes)
+    threadFor(caller, entry.payload())
         .execute(() -> {
           V value = answer.copies == null ? null : answer.copies.take();
           budget.release(bytes);
@@ -80,7 +81,7 @@ final class Answers<K, V> {
 
   /** Gives a caller its own copy of what another caller's loader returned, or else runs a task. */
   void copy(Caller<K, V> caller, LoadResult<V> result, Runnable onFailure) {
-    threadFor(caller, requireNonNull(result.encoded()).size())
+    threadFor(caller, requireNonNull(result.encoded()).payload())
         .execute(() -> {
           V value = requireNonNull(result.copies()).take();
           if (value == null) {
@@ -130,8 +131,9 @@ final class Answers<K, V> {
     }
   }
 
-  private Executor threadFor(Caller<K, V> caller, int bytes) {
-    return bytes < LARGE_BYTES ? caller.origin.answeredOn() : userThread;
+  private Executor threadFor(Caller<K, V> caller, byte[] payload) {
+    boolean mayBeLarge = payload.length >= LARGE_BYTES || Compression.isMarked(payload);
+    return mayBeLarge ? userThread : caller.origin.answeredOn();
   }
 
   private void emit(Caller<K, V> caller, @Nullable V value, boolean knownAbsent) {

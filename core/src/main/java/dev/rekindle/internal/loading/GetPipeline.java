@@ -109,6 +109,7 @@ public final class GetPipeline<K, V>
         new PhaseFactory<>(
             loop,
             userThread,
+            admission,
             leases,
             new Reader(envelope, Reader.Tracking.IF_AVAILABLE, budget),
             judge,
@@ -400,7 +401,7 @@ public final class GetPipeline<K, V>
     switch (outcome) {
       case PhaseEnd.Loaded<V> loaded -> loaded(caller, loaded, led);
       case PhaseEnd.Found<V>(StoredAnswer<V> answer) -> foundMeanwhile(caller, answer);
-      case PhaseEnd.LoadFailed<V>(Throwable error) -> loadFailed(caller, error, led);
+      case PhaseEnd.LoadFailed<V> failure -> loadFailed(caller, failure, led);
       case PhaseEnd.RedisFailed<V>(RuntimeException failure) -> failed(caller, failure);
       case PhaseEnd.Dismissed<V> _ -> route(caller);
       case PhaseEnd.OthersFailed<V> _ -> {
@@ -447,7 +448,8 @@ public final class GetPipeline<K, V>
     }
   }
 
-  private void loadFailed(Caller<K, V> caller, Throwable error, boolean led) {
+  private void loadFailed(Caller<K, V> caller, PhaseEnd.LoadFailed<V> failure, boolean led) {
+    Throwable error = failure.error();
     boolean notForThisCaller =
         switch (error) {
           case LoadWithdrawn _ -> !led;
@@ -455,7 +457,7 @@ public final class GetPipeline<K, V>
           default -> false;
         };
     answers.count(caller, counters.misses);
-    if (notForThisCaller) {
+    if (notForThisCaller || !caller.mayTake(failure.validForCallersBefore())) {
       route(caller);
     } else if (judge.freshness().staleIfError() > 0
         && !(error instanceof Declined || error instanceof LoadWithdrawn)) {

@@ -22,6 +22,10 @@ final class LeaseHistory implements EntryJudge.Asker {
 
   int polls;
   @Nullable Long giveUpAt;
+
+  /** The loop's sequence number when {@link #giveUpAt} was set. */
+  long waitingSince;
+
   private long lastLease;
   private int failures;
 

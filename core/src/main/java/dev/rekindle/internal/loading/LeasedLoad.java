@@ -1,5 +1,6 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.internal.engine.Admission;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.Key;
@@ -17,6 +18,7 @@ final class LeasedLoad<V> implements Phase, LoaderRun.Listener<V> {
   private final Loop loop;
   private final Leases leases;
   private final Reader trackedReader;
+  private final Admission admission;
   private final Counters counters;
   private final Key key;
   private final long token;
@@ -32,6 +34,7 @@ final class LeasedLoad<V> implements Phase, LoaderRun.Listener<V> {
       Loop loop,
       Leases leases,
       Reader trackedReader,
+      Admission admission,
       Counters counters,
       Key key,
       long token,
@@ -40,6 +43,7 @@ final class LeasedLoad<V> implements Phase, LoaderRun.Listener<V> {
     this.loop = loop;
     this.leases = leases;
     this.trackedReader = trackedReader;
+    this.admission = admission;
     this.counters = counters;
     this.key = key;
     this.token = token;
@@ -116,12 +120,21 @@ final class LeasedLoad<V> implements Phase, LoaderRun.Listener<V> {
       releaseThen(true, unconfirmed(result, null));
       return;
     }
+    // Its size was not known when its caller was let in. The caller's place covers a small one.
+    int weight = Admission.weightOf(result.encoded().size()) - 1;
+    if (weight > 0 && !admission.tryAdd(weight)) {
+      counters.fallbacks.increment();
+      leases.release(key, token, false, Completion.IGNORED);
+      onEnd.accept(unconfirmed(result, null));
+      return;
+    }
     leases.commit(
         key,
         token,
         result.encoded(),
         Completion.of(
             commit -> {
+              admission.leave(weight);
               if (commit.applied()) {
                 onEnd.accept(new PhaseEnd.Loaded<>(result, commit.sentAt(), token, null));
               } else {
@@ -130,6 +143,7 @@ final class LeasedLoad<V> implements Phase, LoaderRun.Listener<V> {
               }
             },
             failure -> {
+              admission.leave(weight);
               leases.release(key, token, false, Completion.IGNORED);
               onEnd.accept(unconfirmed(result, failure));
             }));
@@ -142,7 +156,8 @@ final class LeasedLoad<V> implements Phase, LoaderRun.Listener<V> {
   @Override
   public void failed(Throwable error) {
     stopLoading();
-    releaseThen(!(error instanceof LoadWithdrawn), new PhaseEnd.LoadFailed<>(error));
+    releaseThen(
+        !(error instanceof LoadWithdrawn), new PhaseEnd.LoadFailed<>(error, loop.nextSequence()));
   }
 
   /** Callers hear of it once the lease is free, so that their retry does not wait for it. */

@@ -49,7 +49,22 @@ final class LoaderRun<V> {
         new Invocation<>() {
           @Override
           protected void onResult(@Nullable V value) {
-            LoadResult<V> result = encoder.apply(value);
+            if (loop.isCurrent()) {
+              // With shared client resources, a loader's own Redis call can end on the loop.
+              userThread.execute(() -> report(value));
+            } else {
+              report(value);
+            }
+          }
+
+          private void report(@Nullable V value) {
+            LoadResult<V> result;
+            try {
+              result = encoder.apply(value);
+            } catch (Throwable error) {
+              onFailure(error);
+              return;
+            }
             loop.execute(() -> end(heard -> heard.loaded(result)));
           }
 

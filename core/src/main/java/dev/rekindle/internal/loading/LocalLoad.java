@@ -36,7 +36,7 @@ final class LocalLoad<V> implements Phase, LoaderRun.Listener<V> {
   @Override
   public void failed(Throwable error) {
     timer.dispose();
-    onEnd.accept(new PhaseEnd.LoadFailed<>(error));
+    onEnd.accept(new PhaseEnd.LoadFailed<>(error, loop.nextSequence()));
   }
 
   @Override

@@ -42,8 +42,8 @@ sealed interface PhaseEnd<V> {
       @Nullable RuntimeException unstored)
       implements Outcome<V> {}
 
-  /** The loader failed, or took too long. */
-  record LoadFailed<V>(Throwable error) implements Outcome<V> {}
+  /** The loader failed, or took too long. A caller that came too late for that tries again. */
+  record LoadFailed<V>(Throwable error, long validForCallersBefore) implements Outcome<V> {}
 
   /** Redis failed before the loader was called, or the cache was closed. */
   record RedisFailed<V>(RuntimeException failure) implements Outcome<V> {}

@@ -1,5 +1,6 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.internal.engine.Admission;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Leases;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 record PhaseFactory<K, V>(
     Loop loop,
     Executor userThread,
+    Admission admission,
     Leases leases,
     Reader trackedReader,
     EntryJudge judge,
@@ -29,6 +31,7 @@ record PhaseFactory<K, V>(
   @Nullable Phase watch(Key key, LeaseHistory history, Consumer<PhaseEnd<V>> onEnd) {
     if (history.giveUpAt == null) {
       history.giveUpAt = loop.millis() + timeout.millis() + leases.leaseMillis();
+      history.waitingSince = loop.nextSequence();
       counters.leaseWaits.increment();
     }
     long giveUpAt = history.giveUpAt;
@@ -38,7 +41,8 @@ record PhaseFactory<K, V>(
   }
 
   Phase leased(Key key, long token, LoaderRun<V> run, Consumer<PhaseEnd<V>> onEnd) {
-    return new LeasedLoad<>(loop, leases, trackedReader, counters, key, token, run, onEnd);
+    return new LeasedLoad<>(
+        loop, leases, trackedReader, admission, counters, key, token, run, onEnd);
   }
 
   Phase local(LoaderRun<V> run, Consumer<PhaseEnd<V>> onEnd) {

@@ -92,7 +92,7 @@ final class SharedLoad<K, V> implements Caller.Waiting {
   void watch() {
     Phase watch = phases.watch(key, history, onPhaseEnd);
     if (watch == null) {
-      end(new PhaseEnd.LoadFailed<>(phases.timeout().ofAnotherInstance()));
+      end(new PhaseEnd.LoadFailed<>(phases.timeout().ofAnotherInstance(), history.waitingSince));
     } else {
       enter(watch);
     }

@@ -182,7 +182,7 @@ final class SharedLoads<K, V> implements SharedLoad.Owner<K, V>, Keyspace.Observ
     }
     if (unheard) {
       switch (outcome) {
-        case PhaseEnd.LoadFailed<V>(Throwable error) -> report(error);
+        case PhaseEnd.LoadFailed<V> failure -> report(failure.error());
         case PhaseEnd.RedisFailed<V>(RuntimeException failure) -> report(failure);
         default -> {}
       }

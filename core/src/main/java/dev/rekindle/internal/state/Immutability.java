@@ -5,6 +5,10 @@ public final class Immutability {
   private Immutability() {}
 
   public static boolean isDeep(Object value) {
-    return TreeWalk.allMatch(value, (_, form) -> form.immutable());
+    try {
+      return TreeWalk.allMatch(value, (_, form) -> form.immutable());
+    } catch (RuntimeException | LinkageError _) {
+      return false; // With a codec of the application's, a class need not be open to reflection.
+    }
   }
 }

@@ -16,6 +16,10 @@ public final class EncodedEntry {
     this.tags = tags;
   }
 
+  public byte[] payload() {
+    return payload;
+  }
+
   /** Returns the length of the value's bytes. */
   public int size() {
     return payload.length;
