@@ -48,8 +48,7 @@ public abstract sealed class CacheOptions<K, V, B> permits CacheBuilder, Expirin
 
   /**
    * Sets the tier table. The default is {@link ExpiryTiers#nativeOnly()}, or {@link
-   * ExpiryTiers#indexed()} with reliable expiry. Run {@link ReactiveCache#reindex()} after a
-   * change.
+   * ExpiryTiers#indexed()} with reliable expiry.
    */
   public B tiers(ExpiryTiers tiers) {
     spec.tiers = requireNonNull(tiers, "tiers");

@@ -97,12 +97,15 @@ public interface ReactiveCache<K, V> {
   Mono<Void> invalidateAll(Collection<? extends K> keys);
 
   /**
-   * Invalidates every entry that carries a tag, page by page, and voids the loads in flight whose
-   * values would carry it. Needs {@link CacheOptions#tags}. Cancelling does not stop it.
+   * Invalidates every entry that carries a tag, and voids the loads in flight whose values would
+   * carry it. Needs {@link CacheOptions#tags}. Cancelling does not stop it.
    */
   Mono<Void> invalidateTag(String tag);
 
-  /** Invalidates every entry, page by page with {@code SCAN}. Cancelling does not stop it. */
+  /**
+   * Invalidates every entry at once, and frees their memory in the background. Cancelling does not
+   * stop it.
+   */
   Mono<Void> clear();
 
   /** As {@link #keepWarm(Collection, Function, int)}, with four loads at a time. */

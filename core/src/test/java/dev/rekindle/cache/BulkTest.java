@@ -7,6 +7,7 @@ import static dev.rekindle.contract.Loaders.valuesOf;
 import static dev.rekindle.contract.SharedCache.awaitCount;
 import static dev.rekindle.contract.Waits.PATIENCE;
 import static dev.rekindle.contract.Waits.await;
+import static dev.rekindle.contract.Waits.eventually;
 import static dev.rekindle.contract.Waits.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.entry;
@@ -197,6 +198,6 @@ class BulkTest extends OnOneServer {
     await(cache.here().invalidateAll(keys.subList(0, 15_000)));
     assertThat(cache.redis().keys().size()).isEqualTo(5_000);
     await(cache.here().clear());
-    assertThat(cache.redis().keys().size()).isZero();
+    eventually(() -> assertThat(cache.redis().keys().size()).isZero());
   }
 }

@@ -89,7 +89,7 @@ class KeysTest extends OnOneServer {
 
         await(cache.there().clear());
 
-        assertThat(cache.redis().keys()).isEmpty();
+        eventually(() -> assertThat(cache.redis().keys()).isEmpty());
       }
     }
   }
@@ -203,7 +203,7 @@ class KeysTest extends OnOneServer {
               fleet
                   .server()
                   .commands()
-                  .exists(prefix + "%7Beu%7D%201/a%3Ab:k", prefix + "orders:k"))
+                  .exists(prefix + "%7Beu%7D%201/a%3Ab:k", prefix + "orders~:k"))
           .isEqualTo(2);
       eventually(() -> {
         assertThat(await(near.get("k"))).isEqualTo("old");

@@ -146,7 +146,7 @@ class TagsTest extends OnOneServer {
 
       cache.there().invalidateTag("all").subscribe().dispose();
 
-      eventually(() -> assertThat(own.server().commands().dbsize()).isLessThanOrEqualTo(2));
+      eventually(() -> assertThat(cache.redis().keys()).noneMatch(key -> key.contains(":k")));
       assertThat(await(cache.here().getAll(keys(10_000), loading(Map.of()))).size()).isZero();
       assertThat(own.calls("eval", "evalsha")).isGreaterThanOrEqualTo(10);
     }
@@ -242,6 +242,7 @@ class TagsTest extends OnOneServer {
 
         assertThat(await(cache.here().get("k"))).isNull();
         assertThat(await(cache.here().get("other"))).isNull();
+        cache.redis().awaitReclaimed();
       }
     }
   }
@@ -263,7 +264,9 @@ class TagsTest extends OnOneServer {
                       public void write(
                           ChannelHandlerContext context, Object bytes, ChannelPromise done) {
                         if (armed.get()
-                            && ((ByteBuf) bytes).toString(US_ASCII).contains("\r\nUNLINK\r\n")) {
+                            && ((ByteBuf) bytes)
+                                .toString(US_ASCII)
+                                .contains("\r\nZRANGEBYLEX\r\n")) {
                           erasing.set(true);
                           spinUntil(evicted::get);
                         }
@@ -284,6 +287,7 @@ class TagsTest extends OnOneServer {
           cache
               .putAll(valuesOf(keys(3_000)))
               .then(cache.invalidateTag("marks the index as complete")));
+      own.keyspace(cache).awaitReclaimed();
       armed.set(true);
       CompletableFuture<Void> invalidation = cache.invalidateTag("all").toFuture();
       eventually(() -> assertThat(erasing).isTrue());
@@ -294,11 +298,14 @@ class TagsTest extends OnOneServer {
           .eval(
               "for _, key in ipairs(redis.call('KEYS', 'c:*')) do redis.call('PERSIST', key) end",
               ScriptOutputType.VALUE);
+      own.server().commands().persist("c#changes");
       evict(own.server(), "c#tags");
       evicted.set(true);
 
       await(invalidation);
-      assertThat(own.server().commands().keys("c:*")).isEmpty();
+      assertThat(await(cache.getAll(keys(3_000), loading(Map.of())))).isEmpty();
+      own.keyspace(cache).awaitReclaimed();
+      eventually(() -> assertThat(own.server().commands().keys("c:*")).isEmpty());
     } finally {
       var _ = resources.shutdown();
     }
@@ -331,6 +338,7 @@ class TagsTest extends OnOneServer {
         Fleet.onOwnServer("--maxmemory-policy", "volatile-ttl", "--maxmemory-samples", "50")) {
       SharedCache cache = own.cache(TagsTest::byWord);
       await(cache.here().invalidateTag("red"));
+      cache.redis().awaitReclaimed();
       own.server().commands().set("other", "v");
       evict(own.server(), "other");
       long scans = own.calls("scan");
@@ -353,7 +361,7 @@ class TagsTest extends OnOneServer {
 
       for (SharedCache cache : caches) {
         await(cache.there().invalidateTag("value"));
-        assertThat(cache.redis().keys()).noneMatch(key -> key.contains(":k"));
+        eventually(() -> assertThat(cache.redis().keys()).noneMatch(key -> key.contains(":k")));
       }
     }
   }
@@ -408,7 +416,7 @@ class TagsTest extends OnOneServer {
 
     await(cache.there().invalidateTag("value"));
 
-    assertThat(cache.redis().keys()).isEmpty();
+    eventually(() -> assertThat(cache.redis().keys()).isEmpty());
   }
 
   /** Makes Redis evict one key, and after it ballast that ends the shortage. */
@@ -434,6 +442,6 @@ class TagsTest extends OnOneServer {
 
     cache.redis().delete("lasting");
     await(cache.here().clear());
-    assertThat(cache.redis().keys()).isEmpty();
+    eventually(() -> assertThat(cache.redis().keys()).isEmpty());
   }
 }

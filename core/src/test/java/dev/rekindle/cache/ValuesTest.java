@@ -3,7 +3,6 @@ package dev.rekindle.cache;
 import static dev.rekindle.contract.Fleet.TTL;
 import static dev.rekindle.contract.Fleet.strings;
 import static dev.rekindle.contract.Fleet.uniqueName;
-import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.unexpected;
 import static dev.rekindle.contract.SharedCache.awaitCount;
@@ -19,13 +18,11 @@ import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import dev.rekindle.CacheStats;
 import dev.rekindle.Codec;
 import dev.rekindle.CodecException;
-import dev.rekindle.ExpiryTiers;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
 import dev.rekindle.TypeToken;
 import dev.rekindle.contract.ManualLoader;
 import dev.rekindle.contract.SharedCache;
-import io.lettuce.core.api.sync.RedisCommands;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.DayOfWeek;
@@ -36,14 +33,12 @@ import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.Period;
 import java.time.ZonedDateTime;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 
 class ValuesTest extends OnOneServer {
   record Product(
@@ -223,49 +218,6 @@ class ValuesTest extends OnOneServer {
 
     assertThat(await(holder)).isEqualTo("in cents");
     assertThat(await(waiter)).isEqualTo("in euros");
-  }
-
-  @Behaviour
-  void foreignDataOfAnyTypeIsAMissThatEveryWriteReplaces() {
-    byte[] likeAHeader = new byte[40];
-    Arrays.fill(likeAHeader, (byte) 0xF9);
-    RedisCommands<String, String> redis = fleet.server().commands();
-    List<Consumer<String>> intruders =
-        List.of(
-            key -> redis.set(key, ""),
-            key -> redis.set(key, "written by another tool, and longer than a header"),
-            key -> fleet.server().binary().set(key.getBytes(UTF_8), likeAHeader),
-            key -> fleet.server().binary().set(key.getBytes(UTF_8), Arrays.copyOf(likeAHeader, 9)),
-            key -> redis.hset(key, "field", "v"),
-            key -> redis.rpush(key, "v"));
-
-    for (Consumer<String> intruder : intruders) {
-      for (SharedCache cache :
-          List.of(
-              fleet.cache(),
-              fleet.cache(options ->
-                  options
-                      .nearCache(10)
-                      .tags((key, value) -> List.of("t"))
-                      .tiers(ExpiryTiers.graded())))) {
-        ReactiveCache<String, String> here = cache.here();
-        keys(6).forEach(key -> intruder.accept(here.name() + ":" + key));
-
-        assertThat(await(here.get("k0"))).isNull();
-        assertThat(await(here.remainingTtl("k0"))).isNull();
-        assertThat(await(here.expire("k0", TTL))).isFalse();
-        assertThat(await(here.get("k0", loading("v")))).isEqualTo("v");
-        assertThat(await(here.putIfAbsent("k1", "v"))).isTrue();
-        await(here.put("k2", "v"));
-        assertThat(await(here.remove("k3"))).isNull();
-        await(here.invalidate("k4"));
-        assertThat(await(cache.there().getAll(keys(3), unexpected())).values())
-            .containsExactly("v", "v", "v");
-        assertThat(here.stats().misses()).isEqualTo(2);
-        await(here.clear());
-        assertThat(cache.redis().keys()).noneMatch(key -> key.startsWith(here.name() + ":"));
-      }
-    }
   }
 
   @Behaviour

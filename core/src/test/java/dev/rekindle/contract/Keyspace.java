@@ -12,14 +12,22 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** One cache's keys as an outside tool sees them, going by the documented layout and header. */
 public record Keyspace(RedisDeployment deployment, String name) {
   private static final int WRITTEN = 1;
-  private static final int KIND = 7;
-  private static final int LIFETIME = 16;
+  private static final int KIND = 13;
+  private static final int LIFETIME = 22;
   private static final int TIME_BYTES = 6;
-  private static final int HEADER = 24;
+  private static final int HEADER = 32;
+  private static final int OWNER = 30;
+  private static final int UNSCANNED = 23;
+  private static final int STATE_WITHOUT_LOG = 42;
+
+  /** Matches the keys that a cache has even when it is empty. */
+  public static final Pattern BOOKKEEPING =
+      Pattern.compile("#(\\{\\d+}:)?(layout|state\\d*|changes)$");
 
   private record Place(RedisServer server, String text) {
     byte[] key() {
@@ -38,14 +46,30 @@ public record Keyspace(RedisDeployment deployment, String name) {
   /** Returns every Redis key of the cache: entries, leases and indexes. */
   public List<String> keys() {
     return deployment.primaries().stream()
-        .flatMap(server -> server.commands().keys(name + "[:#]*").stream())
+        .flatMap(server -> server.commands().keys(name + "[:#~]*").stream())
+        .filter(BOOKKEEPING.asPredicate().negate())
         .toList();
+  }
+
+  /** Waits until what was invalidated has been deleted, and no state has it in its log. */
+  public void awaitReclaimed() {
+    eventually(() -> {
+      for (RedisServer server : deployment.primaries()) {
+        for (String key : server.commands().keys(name + "[#~]*state*")) {
+          byte[] state = server.binary().get(key.getBytes(UTF_8));
+          assertThat(state.length).isLessThanOrEqualTo(STATE_WITHOUT_LOG);
+          assertThat(state.length < STATE_WITHOUT_LOG || state[UNSCANNED] == 0).isTrue();
+        }
+      }
+    });
   }
 
   private Place find(String key) {
     for (RedisServer server : deployment.primaries()) {
-      for (String found : server.commands().keys(name + ":*" + key)) {
-        if (found.equals(name + ":" + key) || found.endsWith("}:" + key)) {
+      for (String found : server.commands().keys(name + "[:~]*" + key)) {
+        if (found.equals(name + ":" + key)
+            || found.equals(name + "~:" + key)
+            || found.endsWith("}:" + key)) {
           return new Place(server, found);
         }
       }
@@ -64,7 +88,8 @@ public record Keyspace(RedisDeployment deployment, String name) {
 
   public String payload(String key) {
     byte[] entry = find(key).read();
-    return new String(entry, HEADER, entry.length - HEADER, UTF_8);
+    int at = entry[OWNER] < 0 ? HEADER + 4 + ByteBuffer.wrap(entry).getInt(HEADER) : HEADER;
+    return new String(entry, at, entry.length - at, UTF_8);
   }
 
   public Duration lifetime(String key) {

@@ -44,7 +44,7 @@ class ModelBasedTest extends ExpiryFixture {
     advance(90_000);
     deliver(instances.get(0), model.backlog().size());
     ack(delivered);
-    assertThat(stored.keys()).isEmpty();
+    eventually(() -> assertThat(stored.keys()).isEmpty());
   }
 
   private void perform(ExpiringCache<String, String> cache, Random random, String value) {

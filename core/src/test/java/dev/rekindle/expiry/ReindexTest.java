@@ -25,17 +25,19 @@ class ReindexTest extends ExpiryFixture {
     super(topology);
   }
 
-  private void writeUnindexed(int count) {
-    putUntil(ordinary().build(), keys(count), stored.now().plus(DAY));
-  }
-
   private static ReindexProgress reindex(ReactiveCache<?, ?> cache) {
     return await(cache.reindex().last());
   }
 
+  /** Leaves entries of an expiring cache that no tier lists. */
+  private void loseTheIndexOf(int count) {
+    putUntil(expiring().build(), keys(count), stored.now().plus(DAY));
+    stored.forEachKey("#*due:*", (server, key) -> server.commands().del(key));
+  }
+
   @Test
-  void entriesWrittenBeforeReliableExpiryWasOnYieldEvents() {
-    writeUnindexed(200);
+  void entriesWhoseIndexWasDeletedYieldEventsAgain() {
+    loseTheIndexOf(200);
     ExpiringCache<String, String> cache = expiring().build();
 
     ReindexProgress progress = reindex(cache);
@@ -51,7 +53,7 @@ class ReindexTest extends ExpiryFixture {
 
   @Test
   void aRunningConsumerSeesAnOldEntryThatIsFiledJustBeforeItsDeadline() {
-    writeUnindexed(1);
+    loseTheIndexOf(1);
     ExpiringCache<String, String> cache = expiring().build();
     Inbox<Expiration<String, String>> events = new Inbox<>();
     expiring().build().expirations().subscribe(events::add);
@@ -98,7 +100,7 @@ class ReindexTest extends ExpiryFixture {
             .ttl(DAY)
             .build()
             .put("k", "v"));
-    writeUnindexed(2);
+    loseTheIndexOf(2);
     stored.overwrite("k1", "foreign");
 
     assertThat(reindex(expiring().build()).filed()).isEqualTo(1);
@@ -111,7 +113,7 @@ class ReindexTest extends ExpiryFixture {
   @Test
   void theScanGoesOnlyAsFastAsProgressIsRequested() {
     int entries = 6000;
-    writeUnindexed(entries);
+    loseTheIndexOf(entries);
     ExpiringCache<String, String> cache = expiring().build();
 
     StepVerifier.create(cache.reindex(), 1)

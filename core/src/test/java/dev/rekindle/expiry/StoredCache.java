@@ -2,6 +2,7 @@ package dev.rekindle.expiry;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.rekindle.contract.Keyspace;
 import dev.rekindle.testing.RedisDeployment;
 import dev.rekindle.testing.RedisServer;
 import io.lettuce.core.ScanArgs;
@@ -47,6 +48,7 @@ record StoredCache(RedisDeployment redis, String name) {
    * never meets a due score with a live entry.
    */
   void age(Duration time) {
+    new Keyspace(redis, name).awaitReclaimed();
     for (String pattern : List.of(":*", "#*")) {
       forEachKey(
           pattern,
@@ -113,7 +115,20 @@ record StoredCache(RedisDeployment redis, String name) {
     forEachKey("*:" + key, (server, entry) -> server.commands().set(entry, foreign));
   }
 
+  /** Visits the keys that match after the name, with or without an expiring cache's mark. */
   void forEachKey(String pattern, BiConsumer<RedisServer, String> action) {
+    for (String mark : pattern.startsWith("*") ? List.of("") : List.of("", "~", "~64")) {
+      scan(
+          mark + pattern,
+          (server, key) -> {
+            if (!Keyspace.BOOKKEEPING.matcher(key).find()) {
+              action.accept(server, key);
+            }
+          });
+    }
+  }
+
+  private void scan(String pattern, BiConsumer<RedisServer, String> action) {
     ScanArgs matching = ScanArgs.Builder.matches(name + pattern).limit(10_000);
     for (RedisServer server : redis.primaries()) {
       // SCAN may repeat a key.

@@ -37,7 +37,7 @@ class StoredFormatTest extends ExpiryFixture {
         """
         for id, tag in pairs({a = 'red', b = 'blue'}) do
           local packed, expiry = struct.pack('>I2c0', #tag, tag), now + 3600000
-          call('SET', name .. ':' .. id, entry(now, 'stamp--' .. id, 3600000, 'value of ' .. id))
+          call('SET', name .. ':' .. id, entry(now, 'stamp--' .. id, 3600000, 'value of ' .. id), 'PX', 3600000)
           call('HSET', name .. '#tagged', id, struct.pack('>I6I6I7', expiry, expiry, now * 1000) .. packed)
           call('ZADD', name .. '#tags', 0, 't' .. packed .. id, 0, 'e' .. struct.pack('>I6', expiry) .. id)
         end

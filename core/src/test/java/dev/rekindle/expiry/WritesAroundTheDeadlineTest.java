@@ -182,6 +182,6 @@ class WritesAroundTheDeadlineTest extends ExpiryFixture {
 
     await(claimOne(cache).ack());
 
-    assertThat(stored.keys()).isEmpty();
+    eventually(() -> assertThat(stored.keys()).isEmpty());
   }
 }

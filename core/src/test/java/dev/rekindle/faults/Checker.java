@@ -14,7 +14,10 @@ final class Checker {
   static void check(Timeline timeline, Verdict verdict) {
     timeline.ops.forEach(op -> checkAnswer(op, timeline, verdict));
     for (List<Op> key : timeline.keys()) {
-      new OneLoad(timeline, verdict).check(key);
+      // An invalidation of any tag voids the loads of an instance without tags.
+      if (key.get(0).subject() != Subject.MIXED) {
+        new OneLoad(timeline, verdict).check(key);
+      }
       new Freshness(timeline, verdict).check(key);
       if (key.get(0).subject() == Subject.EXPIRING) {
         new Delivery(timeline, verdict, key).check();

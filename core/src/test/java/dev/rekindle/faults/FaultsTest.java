@@ -14,7 +14,7 @@ class FaultsTest {
   @TempDir Path directory;
 
   @ParameterizedTest
-  @CsvSource({"STANDALONE, 10", "SENTINEL, 2", "CLUSTER, 3"})
+  @CsvSource({"STANDALONE, 11", "SENTINEL, 2", "CLUSTER, 3"})
   void thePromisesHoldUnderFaults(Topology topology, int faults) throws IOException {
     Verdict verdict =
         new Round(topology, Long.getLong("rekindle.faults.seed", 1), faults).run(directory);

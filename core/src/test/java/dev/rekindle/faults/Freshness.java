@@ -91,14 +91,15 @@ final class Freshness {
       return;
     }
     verdict.count(JUDGED);
-    boolean load = origin.kind() == Kind.LOAD;
+    boolean load = origin.copiesTheSource();
     long inPlace = load ? origin.start() : origin.ok() ? origin.end() : Timeline.NEVER;
     if (inPlace < write.start()) {
       // Only through Redis can a load reach another worker.
       boolean writtenBack =
           load && write.start() < origin.end() && origin.worker() != read.worker();
+      Promise ordinary = writtenBack ? Promise.NO_STALE_WRITE_BACK : Promise.NO_STALE_READ;
       verdict.violation(
-          writtenBack ? Promise.NO_STALE_WRITE_BACK : Promise.NO_STALE_READ,
+          origin.kind() == Kind.WRITE_THROUGH ? Promise.SOURCE_ORDER : ordinary,
           "a value from before a write was read after it",
           origin,
           write,

@@ -26,8 +26,8 @@ class MutantsTest {
     mutate(
         "resources",
         "dev/rekindle/internal/storage/commit.lua",
-        "if isLease(raw, sub(body, 9, 16)) then",
-        "if true then");
+        "leaseIn(raw, sub(body, 2, 9))",
+        "parse(raw)");
 
     assertCaught(Promise.NO_STALE_WRITE_BACK);
   }
@@ -37,7 +37,7 @@ class MutantsTest {
     mutate(
         "resources",
         "dev/rekindle/internal/storage/commit-plain.lua",
-        "if leased then",
+        "if kind == 76 and token == sub(body, 2, 9) and leased >= oldest and leased <= version then",
         "if true then");
 
     assertCaught(Promise.NO_STALE_WRITE_BACK);
@@ -60,6 +60,38 @@ class MutantsTest {
     assertCaught(Promise.NO_STALE_READ);
   }
 
+  @Test
+  void aBuildThatTakesEveryKeyForItsOwnIsCaught() throws IOException {
+    mutateScript("lib/owner", "if not raw then return false end", "do return false end");
+
+    assertCaught(Promise.ONLY_ITS_OWN);
+  }
+
+  @Test
+  void aBuildThatStoresEveryWriteThroughIsCaught() throws IOException {
+    mutateScript("write", "if holds(key, condition) then return", "if true then return");
+
+    assertCaught(Promise.SOURCE_ORDER);
+  }
+
+  @Test
+  void aBuildThatForgetsTheEntriesOfInstancesWithoutTagsIsCaught() throws IOException {
+    mutateScript("invalidate-tag", "if hasUntagged == 1 and not reliable then", "if false then");
+
+    assertCaught(Promise.NO_STALE_READ);
+  }
+
+  @Test
+  void aBuildThatTrustsAnEvictedIndexIsCaught() throws IOException {
+    mutateScript("invalidate-tag", "ARGV[6] == '1'", "true");
+
+    assertCaught(Promise.NO_STALE_READ, 2);
+  }
+
+  private void mutateScript(String name, String safeguard, String replacement) throws IOException {
+    mutate("resources", "dev/rekindle/internal/storage/" + name + ".lua", safeguard, replacement);
+  }
+
   private Path mutate(String root, String file, String safeguard, String replacement)
       throws IOException {
     String original = Files.readString(Path.of("src", "main", root, file));
@@ -71,10 +103,16 @@ class MutantsTest {
 
   /** On a slow machine, one short round may not bring the race about. */
   private void assertCaught(Promise promise) throws IOException {
+    assertCaught(promise, 0);
+  }
+
+  private void assertCaught(Promise promise, int evictions) throws IOException {
     Set<Promise> broken = EnumSet.noneOf(Promise.class);
     for (int seed = 1; seed <= 5 && !broken.contains(promise); seed++) {
       broken.addAll(
-          new Round(Topology.STANDALONE, seed, 0, List.of(mutant)).run(directory).broken());
+          new Round(Topology.STANDALONE, seed, evictions, Stage.EVICT::equals, List.of(mutant))
+              .run(directory)
+              .broken());
     }
     assertThat(broken).contains(promise);
   }

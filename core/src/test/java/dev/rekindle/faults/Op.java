@@ -31,6 +31,8 @@ record Op(
     PUT,
     /** A put with an absolute deadline: its start plus its TTL. */
     PUT_UNTIL,
+    /** A write to the source at its start, which reaches the cache some time later. */
+    WRITE_THROUGH,
     REMOVE,
     INVALIDATE,
     INVALIDATE_TAG,
@@ -66,13 +68,18 @@ record Op(
     return kind == Kind.PUT || kind == Kind.PUT_UNTIL;
   }
 
+  /** Whether its value is what the source held at its start. */
+  boolean copiesTheSource() {
+    return kind == Kind.LOAD || kind == Kind.WRITE_THROUGH;
+  }
+
   boolean isRead() {
     return kind == Kind.GET || kind == Kind.GET_OR_LOAD || kind == Kind.REMOVE;
   }
 
   boolean isWrite() {
     return switch (kind) {
-      case PUT, PUT_UNTIL, REMOVE, INVALIDATE, INVALIDATE_TAG, CLEAR -> true;
+      case PUT, PUT_UNTIL, WRITE_THROUGH, REMOVE, INVALIDATE, INVALIDATE_TAG, CLEAR -> true;
       default -> false;
     };
   }

@@ -7,6 +7,9 @@ enum Promise {
   NO_STALE_READ,
   EXACT_DEADLINES,
   NO_LOST_EXPIRY,
+  /** A write-through's value is not read after a write that reached the source later. */
+  SOURCE_ORDER,
+  ONLY_ITS_OWN,
   /** Every call ends, with a value of its own key or with an error that is documented for it. */
   ANSWERS
 }

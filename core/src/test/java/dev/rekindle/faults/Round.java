@@ -11,20 +11,23 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import java.util.Random;
+import java.util.function.Predicate;
 import org.awaitility.Awaitility;
 
 /**
  * One deployment, three workers, a series of faults and the verdict on what happened. The seed
  * fixes the faults and each worker's calls, but not how the processes interleave.
  *
+ * @param chosen picks the faults by their names
  * @param overrides directories that take precedence on the workers' class path
  */
-record Round(Topology topology, long seed, int faults, List<Path> overrides) {
+record Round(
+    Topology topology, long seed, int faults, Predicate<String> chosen, List<Path> overrides) {
   /** The workers do at least this much before the first fault, and again after the last. */
   private static final int CALM_RECORDS = 30_000;
 
   Round(Topology topology, long seed, int faults) {
-    this(topology, seed, faults, List.of());
+    this(topology, seed, faults, _ -> true, List.of());
   }
 
   Verdict run(Path directory) throws IOException {
@@ -40,7 +43,7 @@ record Round(Topology topology, long seed, int faults, List<Path> overrides) {
       Queue<Fault> deck = new ArrayDeque<>();
       for (int i = 0; i < faults; i++) {
         if (deck.isEmpty()) {
-          deck.addAll(stage.deck());
+          stage.deck().stream().filter(fault -> chosen.test(fault.name())).forEach(deck::add);
         }
         Fault fault = deck.remove();
         long start = history.now();
@@ -50,6 +53,7 @@ record Round(Topology topology, long seed, int faults, List<Path> overrides) {
       }
       awaitWork(history);
       crew.finish();
+      stage.checkForeignKeys(verdict);
       crew.complaints().forEach(complaint -> verdict.violation(Promise.ANSWERS, complaint));
     }
     // Redis counts whole milliseconds of a wall clock, which may also have been set meanwhile.

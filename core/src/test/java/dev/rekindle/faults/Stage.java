@@ -6,6 +6,8 @@ import dev.rekindle.testing.RedisDeployment;
 import dev.rekindle.testing.RedisSentinel;
 import dev.rekindle.testing.RedisServer;
 import dev.rekindle.testing.TcpProxy;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.api.sync.RedisCommands;
 import io.lettuce.core.cluster.SlotHash;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -13,7 +15,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.awaitility.Awaitility;
 
 /**
  * A deployment and the faults that it can suffer. Each fault is over when its method returns, and
@@ -26,6 +30,8 @@ final class Stage implements AutoCloseable {
     CLUSTER
   }
 
+  static final String EVICT = "evict keys";
+
   record Fault(String name, Consumer<Crew> action) {}
 
   private final History history;
@@ -33,6 +39,7 @@ final class Stage implements AutoCloseable {
   private final RedisDeployment redis;
   private final List<TcpProxy> proxies = new ArrayList<>();
   private final List<Fault> ownFaults;
+  private final ForeignKeys foreignKeys;
 
   Stage(Topology topology, History history, Random random) {
     this.history = history;
@@ -40,16 +47,28 @@ final class Stage implements AutoCloseable {
     // With the append-only file a killed server loses nothing: it writes there before it replies.
     redis =
         switch (topology) {
-          case STANDALONE -> RedisServer.start("--appendonly", "yes", "--appendfsync", "no");
+          case STANDALONE ->
+              RedisServer.start(
+                  "--appendonly",
+                  "yes",
+                  "--appendfsync",
+                  "no",
+                  "--maxmemory-policy",
+                  "volatile-random");
           case SENTINEL -> RedisSentinel.start();
           case CLUSTER -> RedisCluster.start();
         };
+    foreignKeys = new ForeignKeys(redis);
     ownFaults =
         switch (topology) {
           case STANDALONE -> standaloneFaults((RedisServer) redis);
           case SENTINEL -> sentinelFaults((RedisSentinel) redis);
           case CLUSTER -> clusterFaults((RedisCluster) redis);
         };
+  }
+
+  void checkForeignKeys(Verdict verdict) {
+    foreignKeys.check(verdict);
   }
 
   /** Returns a URI for each seat. Only a single server can be put behind proxies. */
@@ -113,6 +132,7 @@ final class Stage implements AutoCloseable {
         onLink("cut a link", TcpProxy::cut),
         onLink("black-hole a link", TcpProxy::blackHole),
         onLink("drop replies", TcpProxy::dropReplies),
+        forEveryone(EVICT, () -> evict(server)),
         forEveryone(
             "kill and restart the server",
             () -> {
@@ -120,6 +140,32 @@ final class Stage implements AutoCloseable {
               hold();
               server.restart();
             }));
+  }
+
+  /**
+   * Makes Redis evict about a third of the keys that have a TTL, several times. A state has none,
+   * and an expiring cache rules out the policies that could take it, so some are deleted.
+   */
+  private void evict(RedisServer server) {
+    RedisCommands<String, String> commands = server.commands();
+    for (int round = 0; round < 4; round++) {
+      commands.eval(
+          """
+          for i = 1, 300 do
+            redis.call('SETRANGE', 'ballast' .. i, 50000, 'x')
+            redis.call('EXPIRE', 'ballast' .. i, 60)
+          end
+          """,
+          ScriptOutputType.VALUE);
+      long evicted = Long.parseLong(server.info("evicted_keys"));
+      long limit = Long.parseLong(server.info("used_memory")) - (5 << 20);
+      commands.configSet("maxmemory", Long.toString(limit));
+      Awaitility.await().until(() -> Long.parseLong(server.info("evicted_keys")) > evicted);
+      commands.configSet("maxmemory", "0");
+      commands.del(List.of(Subject.PLAIN, Subject.NEAR).get(round % 2).cacheName() + "#state");
+      pause(300);
+    }
+    commands.del(IntStream.rangeClosed(1, 300).mapToObj(i -> "ballast" + i).toArray(String[]::new));
   }
 
   private List<Fault> sentinelFaults(RedisSentinel sentinel) {

@@ -3,6 +3,7 @@ package dev.rekindle.faults;
 import static java.time.Duration.ofMillis;
 
 import dev.rekindle.CacheBuilder;
+import dev.rekindle.ExpiryTiers;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
 import java.time.Duration;
@@ -17,12 +18,16 @@ enum Subject {
   NEAR(256, 6000),
   /** Refreshes ahead, serves stale copies and has tags. */
   REFRESHED(256, 600),
+  /** Some workers build it without tags, or with other tiers, as in a rolling deploy. */
+  MIXED(256, 600),
   EXPIRING(4096, 300);
 
   static final int TAGS = 8;
   static final Duration LEASE = Duration.ofSeconds(2);
   static final Duration VISIBILITY = Duration.ofSeconds(1);
 
+  private static final ExpiryTiers ONE_TIER =
+      ExpiryTiers.of(List.of(), ExpiryTiers.Handling.INDEXED);
   private static final Duration STALE = ofMillis(200);
   private static final Duration PUSH_DELAY = Duration.ofSeconds(2);
 
@@ -42,12 +47,9 @@ enum Subject {
     return ofMillis(ttlMillis);
   }
 
-  ReactiveCache<Integer, Integer> build(Rekindle rekindle) {
+  ReactiveCache<Integer, Integer> build(Rekindle rekindle, int worker) {
     CacheBuilder<Integer, Integer> builder =
-        rekindle
-            .cache(name().toLowerCase(Locale.ROOT), Integer.class, Integer.class)
-            .ttl(ttl())
-            .leaseTime(LEASE);
+        rekindle.cache(cacheName(), Integer.class, Integer.class).ttl(ttl()).leaseTime(LEASE);
     return switch (this) {
       case PLAIN -> builder.build();
       case NEAR -> builder.nearCache(keys).build();
@@ -57,8 +59,25 @@ enum Subject {
               .staleWhileRevalidate(STALE)
               .tags((key, value) -> List.of(tagOf(key)))
               .build();
-      case EXPIRING -> builder.reliableExpiry().visibilityTimeout(VISIBILITY).build();
+      case MIXED ->
+          hasTagsOn(worker)
+              ? builder.tags((key, value) -> List.of(tagOf(key))).build()
+              : builder.tiers(worker % 2 == 0 ? ExpiryTiers.nativeOnly() : ONE_TIER).build();
+      case EXPIRING ->
+          builder
+              .tiers(worker % 3 == 1 ? ONE_TIER : ExpiryTiers.indexed())
+              .reliableExpiry()
+              .visibilityTimeout(VISIBILITY)
+              .build();
     };
+  }
+
+  boolean hasTagsOn(int worker) {
+    return this == REFRESHED || (this == MIXED && worker % 3 != 2);
+  }
+
+  String cacheName() {
+    return name().toLowerCase(Locale.ROOT);
   }
 
   /**

@@ -2,7 +2,6 @@ package dev.rekindle.faults;
 
 import static java.util.Comparator.comparingLong;
 
-import dev.rekindle.faults.Op.Kind;
 import dev.rekindle.faults.Op.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -62,7 +61,7 @@ final class Timeline {
     Op origin = id >= 0 && id < byId.length ? byId[id] : null;
     boolean fits =
         origin != null
-            && (origin.isPut() || origin.kind() == Kind.LOAD)
+            && (origin.isPut() || origin.copiesTheSource())
             && origin.subject() == reader.subject()
             && origin.key() == reader.key()
             && origin.start() <= reader.end();

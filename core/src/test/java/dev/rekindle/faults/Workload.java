@@ -8,6 +8,8 @@ import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.Rekindle;
 import dev.rekindle.faults.Op.Kind;
 import dev.rekindle.faults.Op.Outcome;
+import dev.rekindle.internal.support.EntryTerms;
+import dev.rekindle.internal.support.OrderedWrites;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -46,7 +48,7 @@ final class Workload {
     calls = new Random(seed);
     reactions = new Random(~seed);
     for (Subject subject : SUBJECTS) {
-      caches.put(subject, subject.build(rekindle));
+      caches.put(subject, subject.build(rekindle, worker));
     }
   }
 
@@ -61,12 +63,18 @@ final class Workload {
     if (roll < 2) {
       return call(Kind.CLEAR, subject, key, () -> caches.get(subject).clear());
     }
-    if (roll < 12 && subject == Subject.REFRESHED) {
+    if (roll < 6) {
+      return meddle(subject);
+    }
+    if (roll < (subject == Subject.MIXED ? 80 : 16) && subject.hasTagsOn(worker)) {
       return call(
           Kind.INVALIDATE_TAG,
           subject,
           key,
           () -> caches.get(subject).invalidateTag(Subject.tagOf(key)));
+    }
+    if (roll < 200) {
+      return writeThrough(subject, key).then(get(subject, key));
     }
     if (roll < 500) {
       // A read straight after the write is the likeliest to join a load that the write overtook.
@@ -175,6 +183,26 @@ final class Workload {
     return roll == 6
         ? call(Kind.REMOVE, subject, key, () -> cache.remove(key))
         : call(Kind.INVALIDATE, subject, key, () -> cache.invalidate(key));
+  }
+
+  @SuppressWarnings("unchecked")
+  private Mono<?> writeThrough(Subject subject, int key) {
+    var cache = (OrderedWrites<Integer, Integer>) caches.get(subject);
+    Duration replyTime = Duration.ofMillis(calls.nextInt(15));
+    return Mono.defer(() -> {
+      long began = System.nanoTime();
+      int id = history.begin(Kind.WRITE_THROUGH, worker, subject, key, history.now(), Op.NONE, 0);
+      return settle(
+          List.of(id),
+          Mono.delay(replyTime).then(cache.writeThrough(key, id, EntryTerms.NONE, began)));
+    });
+  }
+
+  /** Writes to a key whose name in Redis is somebody else's. */
+  private Mono<?> meddle(Subject subject) {
+    ReactiveCache<Integer, Integer> cache = caches.get(subject);
+    int key = ForeignKeys.KEYS.get(calls.nextInt(ForeignKeys.KEYS.size()));
+    return (calls.nextBoolean() ? cache.put(key, key) : cache.invalidate(key)).onErrorComplete();
   }
 
   /** Reads the source at once and answers later, which is what lets a write overtake it. */

@@ -57,6 +57,17 @@ class AccessTest {
   }
 
   @Test
+  void theFirstVersionsAclWhichLacksGetrangeIsEnoughToo() {
+    redis.call("ACL", "SETUSER", USER, "-getrange");
+
+    try (Rekindle rekindle = connect(as(PASSWORD, redis))) {
+      Tour.take(rekindle);
+    }
+
+    assertThat(redis.commands().aclLog()).map(denial -> denial.get("object")).contains("getrange");
+  }
+
+  @Test
   void theDocumentedAclIsEnoughOnACluster() throws IOException {
     try (RedisCluster cluster = RedisCluster.startWithoutReplicas()) {
       for (RedisServer node : cluster.nodes()) {

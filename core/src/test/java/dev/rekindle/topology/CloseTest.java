@@ -78,7 +78,7 @@ class CloseTest {
     rekindle.close();
 
     assertThat(writes).succeedsWithin(PATIENCE);
-    assertThat(redis.commands().dbsize()).isEqualTo(5000);
+    assertThat(redis.commands().keys("c:*")).hasSize(5000);
     for (Mono<?> call :
         List.of(cache.get("a"), cache.get("a", Mono::just), cache.put("a", "b"), cache.clear())) {
       assertThatThrownBy(() -> result(call)).hasMessageContaining("closed");

@@ -84,7 +84,7 @@ class ClusterFailoverTest {
       ReactiveCache<String, String> cache = strings(rekindle, "c").build();
       result(cache.putAll(Tour.echo(keys)));
       RedisServer victim = CLUSTER.ownerOf(0);
-      long lost = victim.commands().dbsize();
+      long lost = victim.commands().keys("c:*").size();
 
       victim.kill();
       awaitOutage(rekindle);

@@ -79,7 +79,10 @@ class ClusterReshardingTest {
 
       assertThat(traffic).succeedsWithin(PATIENCE);
       assertThat(cache.stats().fallbacks()).isZero();
-      assertThat(CLUSTER.primaries().stream().mapToLong(node -> node.commands().dbsize()).sum())
+      assertThat(
+              CLUSTER.primaries().stream()
+                  .mapToLong(node -> node.commands().keys("c:*").size())
+                  .sum())
           .isEqualTo(2000);
     }
   }
@@ -95,16 +98,18 @@ class ClusterReshardingTest {
     CLUSTER.moveSlot(slot, added);
     // First, before any redirection has told the client of the new node.
     result(cache.clear());
-    assertThat(added.commands().dbsize()).isZero();
+    assertThat(read(cache, KEYS)).isEmpty();
+    eventually().until(() -> added.commands().keys("c:*").isEmpty());
     result(cache.putAll(Tour.echo(KEYS)));
-    assertThat(added.commands().dbsize()).isEqualTo(KEYS.size());
+    assertThat(added.commands().keys("c:*")).hasSameSizeAs(KEYS);
 
     CLUSTER.moveSlot(slot, home);
     CLUSTER.remove(added);
     Clients.insist(cache.put("k0", "k0"));
     assertThat(read(cache, KEYS)).isEqualTo(Tour.echo(KEYS));
     Clients.insist(cache.clear());
-    assertThat(slotsOf("c:*")).isEmpty();
+    assertThat(read(cache, KEYS)).isEmpty();
+    eventually().until(() -> slotsOf("c:*").isEmpty());
   }
 
   @Test
@@ -134,7 +139,8 @@ class ClusterReshardingTest {
 
     result(cache.clear());
 
-    assertThat(slotsOf("c:*")).isEmpty();
+    assertThat(read(cache, KEYS)).isEmpty();
+    eventually().until(() -> slotsOf("c:*").isEmpty());
   }
 
   /** Such a write needs its entry and its index on one node, so it has to wait. */
@@ -144,7 +150,7 @@ class ClusterReshardingTest {
         strings(oneSlot, "due").tags((key, value) -> List.of("all")).reliableExpiry().build();
     Set<String> expired = ConcurrentHashMap.newKeySet();
     result(Flux.fromIterable(KEYS).flatMap(key -> due.put(key, key, Duration.ofMillis(1))).then());
-    stallMigration("due*");
+    stallMigration("due~*");
 
     due.onExpiry(event -> Mono.fromRunnable(() -> expired.add(event.value())));
     long refusals = refusals();
@@ -174,7 +180,7 @@ class ClusterReshardingTest {
     try (Rekindle rekindle = ready(patient().uri(CLUSTER.uri()).partitions(2).connect())) {
       ExpiringCache<String, String> due = strings(rekindle, "due").reliableExpiry().build();
       result(Flux.range(0, 400).flatMap(i -> due.put("k" + i, "v", Duration.ofMillis(1))).then());
-      stallMigration("due*");
+      stallMigration("due~*");
       Set<String> expired = ConcurrentHashMap.newKeySet();
 
       due.onExpiry(event -> Mono.fromRunnable(() -> expired.add(event.key())));
@@ -195,8 +201,8 @@ class ClusterReshardingTest {
                 .partitions(1)
                 .connect())) {
       ExpiringCache<String, String> due = strings(rekindle, "due").reliableExpiry().build();
-      result(due.putAll(Tour.echo(KEYS)));
-      stallMigration("due*");
+      result(due.expiryStats().then(due.putAll(Tour.echo(KEYS))));
+      stallMigration("due~*");
       long before = refusals();
 
       assertThatThrownBy(() -> result(due.putAll(Tour.echo(Tour.keys(100_000)))))

@@ -132,7 +132,7 @@ class LateWriteTest {
   }
 
   private CompletableFuture<Void> hold(ReactiveCache<String, String> cache, String value) {
-    result(cache.put("a", "first"));
+    result(cache.reindex().then(cache.put("a", "first"))); // That waits until the cache is open.
     network.stall();
     CompletableFuture<Void> held = cache.put("a", value).toFuture();
     eventually().until(() -> network.holds("zombie"));

@@ -233,16 +233,16 @@ class OutageTest {
   void aWriteWhoseReplyIsLostFailsAndIsNotSentAgain() {
     try (Rekindle rekindle = connected(network.uri())) {
       ExpiringCache<String, String> due = strings(rekindle, "due").reliableExpiry().build();
-      result(due.put("other", "loads the script"));
+      result(due.expiryStats().then(due.put("other", "loads the script")));
       network.dropReplies();
       CompletableFuture<Void> write = due.put("a", "b").toFuture();
-      eventually().until(() -> redis.commands().del("due:a") == 1);
+      eventually().until(() -> redis.commands().del("due~:a") == 1);
       network.cut(); // The reply may not have reached the proxy yet.
       network.heal();
 
       assertUnavailable(Mono.fromFuture(write));
       insist(due.put("other", "follows any replay"));
-      assertThat(redis.commands().exists("due:a")).isZero();
+      assertThat(redis.commands().exists("due~:a")).isZero();
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.rekindle.topology;
 
 import static dev.rekindle.topology.Clients.awaitOutage;
-import static dev.rekindle.topology.Clients.connected;
 import static dev.rekindle.topology.Clients.eventually;
 import static dev.rekindle.topology.Clients.insist;
 import static dev.rekindle.topology.Clients.ready;
@@ -34,7 +33,10 @@ import reactor.core.publisher.Mono;
 class RetriedInvalidationTest {
   @AutoClose private final RedisServer redis = RedisServer.start();
   @AutoClose private final TcpProxy network = TcpProxy.to(redis);
-  @AutoClose private final Rekindle rekindle = connected(network.uri());
+
+  @AutoClose
+  private final Rekindle rekindle =
+      ready(Clients.patient().uri(network.uri()).maxPendingOperations(50_000).connect());
 
   private final ReactiveCache<String, String> cache =
       strings(rekindle, "c").nearCache(10).tags((key, value) -> List.of("tag-" + key)).build();
@@ -129,6 +131,25 @@ class RetriedInvalidationTest {
         });
     assertThat(redis.commands().exists("other:a")).isOne();
     eventually().until(() -> result(cache.put("a", "new").then(cache.get("a"))) != null);
+  }
+
+  @Test
+  void aLargePutAllThatRedisRefusesCostsNoOtherEntry() {
+    redis.commands().configSet("min-replicas-to-write", "1");
+    redis.commands().configSet("maxmemory", "1");
+    assertThatThrownBy(() -> result(sameName.putAll(Tour.echo(Tour.keys(25_000)))))
+        .hasMessageFindingMatch("OOM|NOREPLICAS");
+    assertThat(result(sameName.get("b"))).isEqualTo("old");
+
+    redis.commands().configSet("min-replicas-to-write", "0");
+    redis.commands().configSet("maxmemory", "0");
+
+    eventually().until(() -> "new".equals(result(loadTwice("k24999"))));
+    assertThat(result(sameName.get("b"))).isEqualTo("old");
+  }
+
+  private Mono<String> loadTwice(String key) {
+    return sameName.get(key, _ -> Mono.just("new")).then(sameName.get(key));
   }
 
   @Test

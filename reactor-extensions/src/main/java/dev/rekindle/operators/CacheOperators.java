@@ -69,8 +69,8 @@ public final class CacheOperators {
 
   /**
    * Stores the value that a write emits, and invalidates the key if it emits none or the value
-   * cannot be stored. Concurrent writes of one key can reach the cache in another order than they
-   * reached the database: where that can happen, use {@link #invalidating}.
+   * cannot be stored. It also invalidates the key if another write of it overlapped this one,
+   * because either value could be the newer.
    */
   public static <K, V> Function<Mono<V>, Mono<V>> writeThrough(ReactiveCache<K, V> cache, K key) {
     CacheUpdate invalidation = CacheUpdate.of(cache, cache.invalidate(key));

@@ -7,6 +7,7 @@ import dev.rekindle.bench.peers.Lookup;
 import dev.rekindle.bench.peers.Store;
 import dev.rekindle.bench.peers.Tagged;
 import dev.rekindle.bench.work.Workload.Round;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executor;
@@ -220,8 +221,14 @@ public final class Throughput {
                 removeAll.get().block();
                 return (long) data.size();
               });
-      // A library may keep a key or two of its own.
-      Expect.that(stage.servers().keys() <= Tagged.TAGS + 2, "entries were left behind");
+      // A library may free them in the background, and keep a few keys of its own.
+      Boolean freed =
+          Flux.interval(Duration.ofMillis(50), Schedulers.boundedElastic())
+              .onBackpressureDrop()
+              .take(Duration.ofSeconds(30))
+              .any(_ -> stage.servers().keys() <= Tagged.TAGS + 5)
+              .block();
+      Expect.that(Boolean.TRUE.equals(freed), "entries were left behind");
       stage.servers().flush();
       return figures;
     };

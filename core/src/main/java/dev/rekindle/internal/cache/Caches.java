@@ -18,6 +18,8 @@ import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Keyspaces;
+import dev.rekindle.internal.storage.Reclaimer;
+import dev.rekindle.internal.storage.Retagger;
 import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.transport.ConnectionSpec;
@@ -88,6 +90,7 @@ public final class Caches {
                   parts.counters(),
                   parts.handoff());
           parts.lifetime().atEnd(expiries::close);
+          parts.lifetime().atEnd(parts.envelope().startTakeover()::dispose);
           return new RedisExpiringCache<>(parts, expiries);
         });
   }
@@ -121,6 +124,9 @@ public final class Caches {
             counters,
             interceptors);
     lifetime.atEnd(gets::close);
+    Reclaimer reclaimer =
+        new Reclaimer(envelope, new Retagger(loop, handoff.scheduler(), envelope, encoding)::retag);
+    lifetime.atEnd(reclaimer::close);
     WritePipeline writes =
         new WritePipeline(
             router,
@@ -128,6 +134,7 @@ public final class Caches {
             handoff,
             keyspace,
             envelope,
+            reclaimer,
             spec.contents.isReplaceable() ? invalidations : null,
             counters);
     return new Parts<>(

@@ -20,6 +20,7 @@ import dev.rekindle.internal.storage.Write;
 import dev.rekindle.internal.support.Checks;
 import dev.rekindle.internal.support.EntryAccess;
 import dev.rekindle.internal.support.EntryTerms;
+import dev.rekindle.internal.support.OrderedWrites;
 import dev.rekindle.internal.writing.WritePipeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -42,7 +43,7 @@ import reactor.core.scheduler.Scheduler;
  * {@link ReactiveCache} on the layers below: checks for nulls, picks the layer, and moves to the
  * scheduler.
  */
-class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V> {
+class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, OrderedWrites<K, V> {
   final CacheLifetime lifetime;
   private final Parts<K, V> parts;
   private final Scheduler userThread;
@@ -135,6 +136,31 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V> {
           value == null ? encoding.absence(terms) : encoding.entry(key, value, terms);
       return entry == null ? Write.delete(encoding.key(key)) : Write.put(encoding.key(key), entry);
     });
+  }
+
+  @Override
+  public Mono<Void> writeThrough(K key, V value, EntryTerms terms, long beganNanos) {
+    if (this instanceof ExpiringCache) {
+      return put(key, value, terms); // Losing a race must not cost it a deadline.
+    }
+    return write(() ->
+        Write.putIfUnchangedElseDelete(
+            encoding.key(key), encoding.entry(key, value, terms), beganNanos));
+  }
+
+  @Override
+  public Mono<Void> fill(K key, @Nullable V value, EntryTerms terms, long beganNanos) {
+    if (this instanceof ExpiringCache) {
+      return Mono.empty();
+    }
+    return emitted(
+        writes.optional(() -> {
+          EncodedEntry entry =
+              value == null ? encoding.absence(terms) : encoding.entryIfStorable(key, value, terms);
+          return entry == null
+              ? null
+              : Write.putIfAbsentAndUnchanged(encoding.key(key), entry, beganNanos);
+        }));
   }
 
   @Override

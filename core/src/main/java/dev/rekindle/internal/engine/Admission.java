@@ -107,6 +107,10 @@ public final class Admission {
     add(-weight);
   }
 
+  public int limit() {
+    return limit;
+  }
+
   /** Returns whether this share has nothing pending. */
   public boolean isIdle() {
     return own.get() == 0;

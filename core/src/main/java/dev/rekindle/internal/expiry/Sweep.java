@@ -132,7 +132,7 @@ final class Sweep implements Keyspace.Observer {
     starting = true;
     router.whenRouted(
         () -> {
-          DueSet.of(envelope).forEach(set -> sources.put(set.redisKey(), new Source(this, set)));
+          addSources();
           advance();
         },
         failure -> {
@@ -143,6 +143,13 @@ final class Sweep implements Keyspace.Observer {
 
   void retryPlanned(Key key) {
     sources.values().forEach(source -> source.retryPlanned(key));
+  }
+
+  private void addSources() {
+    for (DueSet set : DueSet.of(envelope)) {
+      sources.computeIfAbsent(set.redisKey(), _ -> new Source(this, set));
+    }
+    wakeBy(Long.MIN_VALUE);
   }
 
   void wakeBy(long millis) {
@@ -203,5 +210,8 @@ final class Sweep implements Keyspace.Observer {
   @Override
   public void reset() {
     sources.values().forEach(Source::changed);
+    if (!sources.isEmpty()) {
+      addSources(); // Another instance may have brought another tier table.
+    }
   }
 }

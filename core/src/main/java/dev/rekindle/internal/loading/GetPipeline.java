@@ -51,6 +51,8 @@ public final class GetPipeline<K, V>
   /** The wait while a deadline is too close to call from the bounds on Redis's clock. */
   private static final long UNDECIDED_MILLIS = 1;
 
+  private static final long CONTESTED_MILLIS = 60_000;
+
   /** Beyond this, another release is replacing the entry as fast as this one can. */
   private static final int MAX_UNUSABLE_VALUES = 3;
 
@@ -319,6 +321,8 @@ public final class GetPipeline<K, V>
       caller.hasStaleCopy = judge.servesWhenSlow(reading, caller);
       if (caller.loadsAlone) {
         loads.loadWithoutLease(caller);
+      } else if (entry != null && isContested(entry, caller, reading.now())) {
+        loads.loadWithoutLease(caller);
       } else if (entry != null && entry.leaseToken() != 0) {
         loads.awaitLease(caller, entry);
       } else {
@@ -326,6 +330,14 @@ public final class GetPipeline<K, V>
         loads.request(caller, vacant ? LeaseRequest.Kind.VACANT : LeaseRequest.Kind.MISS);
       }
     }
+  }
+
+  /** Two releases that cannot decode each other's values must not replace them on every read. */
+  private static boolean isContested(Entry entry, Caller<?, ?> caller, long now) {
+    return entry.kind() == Entry.Kind.VALUE
+        && entry.stamp() == caller.unusableStamp
+        && entry.replacedUndecodable()
+        && now < Math.min(entry.deadline(), entry.written() + CONTESTED_MILLIS);
   }
 
   /** Goes on without Redis, which failed or must not be asked. */

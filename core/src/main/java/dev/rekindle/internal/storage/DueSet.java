@@ -47,7 +47,6 @@ public final class DueSet {
   private final int partition;
   private final Kind kind;
   private final int tier;
-  private final long floor;
   private final String redisKey;
 
   /** The largest value claimed so far. While all are small, a claim only samples their sizes. */
@@ -58,22 +57,21 @@ public final class DueSet {
     this.partition = partition;
     this.kind = kind;
     this.tier = tier;
-    this.floor = kind == Kind.TIER ? envelope.tiers.get(tier).floor() : 0;
-    this.redisKey = envelope.keyspace.ownKey(partition, name);
+    this.redisKey = envelope.keyspace.place().ownKey(partition, name);
   }
 
   /** Returns all of a cache's sets. For the loop only, once the layout is known. */
   public static List<DueSet> of(ScriptEnvelope envelope) {
     List<DueSet> sets = new ArrayList<>();
-    for (int partition = 0; partition < envelope.keyspace.partitions(); partition++) {
-      for (int tier = 0; tier < envelope.tiers.size(); tier++) {
+    for (int partition = 0; partition < envelope.keyspace.place().partitions(); partition++) {
+      for (int tier = 0; tier < envelope.sweptTiers.size(); tier++) {
         sets.add(
             new DueSet(
                 envelope,
                 partition,
                 Kind.TIER,
                 tier,
-                ScriptEnvelope.tierName(envelope.tiers.get(tier))));
+                ScriptEnvelope.tierName(envelope.sweptTiers.get(tier))));
       }
       if (envelope.contents.hasEvents()) {
         sets.add(new DueSet(envelope, partition, Kind.PENDING, 0, ScriptEnvelope.PENDING));
@@ -94,7 +92,7 @@ public final class DueSet {
 
   /** Returns the least time that anything added from now on has until it is due. */
   public long floor() {
-    return floor;
+    return kind == Kind.TIER ? envelope.floorOf(envelope.sweptTiers.get(tier)) : 0;
   }
 
   /**
@@ -102,13 +100,14 @@ public final class DueSet {
    * by request, so a cache gets about 50 looks a second for entries, and 12 for events that return.
    */
   public long pollMillis() {
-    long entries = Math.max(100, 20L * envelope.keyspace.partitions());
-    return Math.max(floor, kind == Kind.TIER ? entries : 8 * entries);
+    long entries = Math.max(100, 20L * envelope.keyspace.place().partitions());
+    return Math.max(floor(), kind == Kind.TIER ? entries : 8 * entries);
   }
 
   /** Returns whether an event of this key waits here for its next attempt. For the loop only. */
   public boolean holdsRetriesOf(Key key) {
-    return kind == Kind.PENDING && key.partition(envelope.keyspace.partitions()) == partition;
+    return kind == Kind.PENDING
+        && key.partition(envelope.keyspace.place().partitions()) == partition;
   }
 
   /** Finds the earliest due time. A set without a floor is watched from then on, if Redis can. */
@@ -117,12 +116,12 @@ public final class DueSet {
         .router
         .call(
             partition,
-            floor == 0,
+            floor() == 0,
             session -> Command.of("ZRANGE", redisKey, "0", "0", "WITHSCORES"))
         .map(answer ->
             new Peek(
                 answer.reply().size() < 2 ? Long.MAX_VALUE : answer.reply().number(1),
-                floor == 0 && answer.session().isTracking(),
+                floor() == 0 && answer.session().isTracking(),
                 answer.session()));
   }
 

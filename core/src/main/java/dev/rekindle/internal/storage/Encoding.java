@@ -195,4 +195,13 @@ public final class Encoding<K, V> {
     }
     return ByteBuffer.allocate(2 + text.length).putShort((short) text.length).put(text).array();
   }
+
+  /** Returns the tags that a stored entry would get, or null if it cannot be decoded. */
+  public byte @Nullable [] tagsOf(Key key, Entry entry) {
+    K decodedKey = decode(key);
+    V value = decode(entry);
+    return decodedKey == null || value == null || tags == null
+        ? null
+        : pack(tags.apply(decodedKey, value));
+  }
 }

@@ -1,11 +1,13 @@
 package dev.rekindle.internal.storage;
 
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What a key holds: an entry, the guard in front of it, or both. Each starts with a header of 24
- * bytes: magic (1), time written (6), kind (1), stamp (8), lifetime (6), schema version (2). {@code
- * lib/entry.lua} reads the same format, and the two must agree on what is foreign.
+ * What a key holds: an entry, the guard in front of it, or both. Each starts with a header of 32
+ * bytes: magic (1), time written (6), the partition's version (6), kind (1), stamp (8), lifetime
+ * (6), schema version (2) and owner (2). An entry's tags may follow. A header of format 0xF9 lacks
+ * the version and the owner. {@code lib/entry.lua} reads the same, and the two must agree.
  */
 public final class Entry {
   /** The kind of the entry itself. */
@@ -21,23 +23,40 @@ public final class Entry {
     FOREIGN
   }
 
-  static final long UNDATED = -1;
+  /** Stands for the version of what has format 0xF9. */
+  static final long FORMER_FORMAT = -1;
 
-  private static final byte MAGIC = (byte) 0xF9;
-  private static final int HEADER = 24;
-  private static final int KIND_AT = 7;
-  private static final long SIX_BYTES = (1L << 48) - 1;
+  private static final byte MAGIC = (byte) 0xFA;
+  private static final byte FORMER_MAGIC = (byte) 0xF9;
+  private static final int HEADER = 32;
+  private static final int FORMER_HEADER = 24;
+  private static final int VERSION_AT = 7;
+
+  /** From the kind to the owner. */
+  private static final int BODY_START = 19;
+
+  private static final int HAS_TAGS = 1 << 15;
   private static final byte[] NOTHING = {};
 
   private Kind kind = Kind.NONE;
   private long written;
   private long lifetime;
   private long stamp;
+  private long version = FORMER_FORMAT;
   private long leaseToken;
   private long guardedUntil;
+  private long guardVersion = FORMER_FORMAT;
+  private boolean guardHasTags;
   private boolean followsFailure;
+
+  /** The length of the key's prefix according to the first header, or -1 if that does not say. */
+  private int owner = -1;
+
   int schemaVersion;
   byte[] payload = NOTHING;
+
+  /** Null if its writer had no tags. */
+  byte @Nullable [] tags;
 
   private Entry() {}
 
@@ -46,53 +65,141 @@ public final class Entry {
     Entry entry = new Entry();
     int at = buffer.position();
     int letter = letterAt(buffer, at);
-    if (letter == 'L' || letter == 'B') {
-      entry.guardedUntil = writtenAt(buffer, at) + (buffer.getLong(at + 16) >>> 16);
-      entry.leaseToken = letter == 'L' ? buffer.getLong(at + 8) : 0;
-      entry.followsFailure = buffer.getShort(at + HEADER - 2) != 0;
-      at += HEADER;
-      letter = letterAt(buffer, at);
-      if (letter != 'V' && letter != 'A' && letter != 'E') {
-        return entry;
-      }
+    if (letter != 0 && buffer.get(at) == MAGIC) {
+      entry.owner = ownerAt(buffer, at) % HAS_TAGS;
     }
-    entry.kind =
-        switch (letter) {
-          case 'V' -> Kind.VALUE;
-          case 'A' -> Kind.ABSENT;
-          case 'E' -> Kind.EMPTY;
-          default -> Kind.FOREIGN;
-        };
-    if (entry.kind != Kind.FOREIGN) {
-      long lifetimeAndSchema = buffer.getLong(at + 16);
-      entry.written = writtenAt(buffer, at);
-      entry.stamp = buffer.getLong(at + 8);
-      entry.lifetime = lifetimeAndSchema >>> 16;
-      entry.schemaVersion = (int) (lifetimeAndSchema & 0xFFFF);
-      at += HEADER;
+    boolean guarded = letter == 'L' || letter == 'B';
+    if (guarded) {
+      int body = bodyAt(buffer, at);
+      entry.guardedUntil = sixBytes(buffer, at + 1) + sixBytes(buffer, body + 9);
+      entry.guardVersion = versionAt(buffer, at);
+      entry.guardHasTags = ownerAt(buffer, at) >= HAS_TAGS;
+      entry.leaseToken = letter == 'L' ? buffer.getLong(body + 1) : 0;
+      entry.followsFailure = buffer.getShort(body + 15) != 0;
+      at += headerAt(buffer, at);
     }
-    entry.payload = new byte[buffer.limit() - at];
-    buffer.get(at, entry.payload);
+    if (!entry.readEntry(buffer, at) && !guarded) {
+      entry.kind = Kind.FOREIGN;
+      entry.payload = bytes(buffer, at, buffer.limit());
+    }
     return entry;
   }
 
-  private static int letterAt(ByteBuffer buffer, int at) {
-    return buffer.limit() - at >= HEADER && buffer.get(at) == MAGIC ? buffer.get(at + KIND_AT) : 0;
+  private boolean readEntry(ByteBuffer buffer, int at) {
+    int letter = letterAt(buffer, at);
+    if (letter != 'V' && letter != 'A' && letter != 'E') {
+      return false;
+    }
+    int payloadAt = at + headerAt(buffer, at);
+    if (ownerAt(buffer, at) >= HAS_TAGS) {
+      int left = buffer.limit() - payloadAt - Integer.BYTES;
+      int length = left < 0 ? -1 : buffer.getInt(payloadAt);
+      if (length < 0 || length > left) {
+        return false;
+      }
+      payloadAt += Integer.BYTES + length;
+      tags = bytes(buffer, payloadAt - length, payloadAt);
+    }
+    int body = bodyAt(buffer, at);
+    kind = letter == 'V' ? Kind.VALUE : letter == 'A' ? Kind.ABSENT : Kind.EMPTY;
+    written = sixBytes(buffer, at + 1);
+    version = versionAt(buffer, at);
+    stamp = buffer.getLong(body + 1);
+    lifetime = sixBytes(buffer, body + 9);
+    schemaVersion = Short.toUnsignedInt(buffer.getShort(body + 15));
+    payload = bytes(buffer, payloadAt, buffer.limit());
+    return true;
   }
 
-  private static long writtenAt(ByteBuffer buffer, int at) {
-    return (buffer.getLong(at) >>> 8) & SIX_BYTES;
+  private static byte[] bytes(ByteBuffer buffer, int from, int to) {
+    byte[] bytes = new byte[to - from];
+    buffer.get(from, bytes);
+    return bytes;
+  }
+
+  /** Returns the kind of the header that starts here, or zero if none does. */
+  private static int letterAt(ByteBuffer buffer, int at) {
+    int left = buffer.limit() - at;
+    boolean header =
+        left >= FORMER_HEADER
+            && (buffer.get(at) == FORMER_MAGIC || (buffer.get(at) == MAGIC && left >= HEADER));
+    return header ? buffer.get(bodyAt(buffer, at)) : 0;
+  }
+
+  private static int headerAt(ByteBuffer buffer, int at) {
+    return buffer.get(at) == MAGIC ? HEADER : FORMER_HEADER;
+  }
+
+  private static int bodyAt(ByteBuffer buffer, int at) {
+    return at + (buffer.get(at) == MAGIC ? HEADER - BODY_START : VERSION_AT);
+  }
+
+  private static long versionAt(ByteBuffer buffer, int at) {
+    return buffer.get(at) == MAGIC ? sixBytes(buffer, at + VERSION_AT) : FORMER_FORMAT;
+  }
+
+  private static int ownerAt(ByteBuffer buffer, int at) {
+    return buffer.get(at) == MAGIC ? Short.toUnsignedInt(buffer.getShort(at + HEADER - 2)) : 0;
+  }
+
+  /** Reads a time or a version. */
+  static long sixBytes(ByteBuffer buffer, int at) {
+    return (long) Short.toUnsignedInt(buffer.getShort(at)) << 32
+        | Integer.toUnsignedLong(buffer.getInt(at + 2));
+  }
+
+  static ByteBuffer putSixBytes(ByteBuffer buffer, long number) {
+    return buffer.putShort((short) (number >>> 32)).putInt((int) number);
   }
 
   /**
-   * Returns a header. For {@link #UNDATED} it starts at the kind, and a script adds Redis's time.
+   * Returns an entry from its kind up to its payload. A script puts the rest in front.
+   *
+   * @param tags null if the writer has none
    */
-  static byte[] header(long written, char kind, long stamp, long lifetime, int schemaVersion) {
-    ByteBuffer header =
-        written == UNDATED
-            ? ByteBuffer.allocate(HEADER - KIND_AT).put((byte) kind)
-            : ByteBuffer.allocate(HEADER).putLong((long) MAGIC << 56 | written << 8 | kind);
-    return header.putLong(stamp).putLong(lifetime << 16 | schemaVersion).array();
+  static byte[] bodyStart(
+      char kind, long stamp, long lifetime, int schemaVersion, int owner, byte @Nullable [] tags) {
+    ByteBuffer start =
+        ByteBuffer.allocate(BODY_START + (tags == null ? 0 : Integer.BYTES + tags.length))
+            .put((byte) kind)
+            .putLong(stamp)
+            .putLong(lifetime << 16 | schemaVersion)
+            .putShort((short) (tags == null ? owner : owner + HAS_TAGS));
+    return (tags == null ? start : start.putInt(tags.length).put(tags)).array();
+  }
+
+  boolean hasFormerFormat() {
+    return owner < 0;
+  }
+
+  boolean isForeignTo(int prefixLength) {
+    return kind == Kind.FOREIGN || (owner >= 0 && owner != prefixLength);
+  }
+
+  long invalidatedAt(PartitionState state, boolean reliable) {
+    return state.invalidatedAt(version, tags, reliable);
+  }
+
+  /** Forgets what belongs to another cache, and what has been invalidated. */
+  void keepOnlyWhatIsValid(int prefixLength, PartitionState state, boolean reliable) {
+    boolean foreign = isForeignTo(prefixLength);
+    if (guardedUntil != 0
+        && (foreign
+            || state.invalidatedAt(guardVersion, guardHasTags ? NOTHING : null, reliable)
+                != PartitionState.VALID)) {
+      guardedUntil = 0;
+      leaseToken = 0;
+      followsFailure = false;
+    }
+    if (foreign || invalidatedAt(state, reliable) != PartitionState.VALID) {
+      kind = foreign ? Kind.FOREIGN : Kind.NONE;
+      payload = NOTHING;
+    }
+  }
+
+  /** Returns whether it took the place of a value that its writer could not decode. */
+  public boolean replacedUndecodable() {
+    return version != FORMER_FORMAT && (stamp & 1) == 1;
   }
 
   public Kind kind() {

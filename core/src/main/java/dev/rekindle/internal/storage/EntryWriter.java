@@ -1,44 +1,50 @@
 package dev.rekindle.internal.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Session;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Sends a cache's writes, those of each key in the order given. A batch of nothing but puts, or
- * nothing but deletes, to a cache without indexes, takes a cheaper way than {@code write.lua}. For
- * the loop only.
+ * Sends a cache's writes, those of each key in the order given. A batch of nothing but puts and
+ * deletes, to a cache without indexes, takes a cheaper way than {@code write.lua}. For the loop
+ * only.
  */
 public final class EntryWriter extends ScriptBatcher {
-  /** From here on, what Lua spends on the values outweighs three more commands. */
-  private static final int TRANSACTION_BYTES = 8 << 10;
-
-  private static final char MIXED = 0;
-
   private final ReplyBudget removedValues;
 
   public EntryWriter(ScriptEnvelope envelope, ReplyBudget removedValues) {
-    super(
-        envelope,
-        Scripts.WRITE,
-        envelope.tagged ? Shape.KEYS_WITH_TWO_ARGUMENTS : Shape.KEYS_WITH_ONE_ARGUMENT,
-        true);
+    super(envelope, Scripts.WRITE, Shape.KEYS, true);
     this.removedValues = removedValues;
   }
 
+  private static final class WriteItem extends Item {
+    final Write write;
+
+    WriteItem(Write write, Completion completion) {
+      super(write.key(), write.action, write.encoded.payload, write.encoded.tags, completion);
+      this.write = write;
+    }
+  }
+
   public void write(Write write, Completion completion) {
-    Item item =
-        write.deletes()
-            ? new Item(
-                write.key(), write.action, EncodedEntry.NOTHING, write.encoded.tags, completion)
-            : new Item(
-                write.key(),
-                write.action,
-                write.encoded,
-                envelope.nextStamp(),
-                write.encoded.tags,
-                completion);
+    Takeover takeover = envelope.takeover;
+    if (takeover != null && takeover.isUnderWay()) {
+      takeover.afterMoving(write.key(), () -> send(write, completion), completion::failed);
+    } else {
+      send(write, completion);
+    }
+  }
+
+  /** Writes without waiting for the key to be moved. */
+  void send(Write write, Completion completion) {
+    Item item = new WriteItem(write, completion);
+    item.stamp = write.source == null ? envelope.nextStamp() : write.source.stamp();
     item.replyBytes = write.action == 'R' ? envelope.valueBytes() : 0;
     submit(item);
   }
@@ -50,53 +56,56 @@ public final class EntryWriter extends ScriptBatcher {
 
   @Override
   protected Command command(int partition, List<Item> batch, Session session) {
-    char action = envelope.isPlain() ? commonAction(batch) : MIXED;
-    if (action == 'D') {
-      return deletes(envelope.keyspace.prefix(partition), batch);
+    envelope.requireSuitable(session);
+    boolean plain = envelope.isPlain();
+    for (int i = 0; plain && i < batch.size(); i++) {
+      plain = batch.get(i).action == 'P' || batch.get(i).action == 'D';
     }
-    Command script =
-        action == 'P' && datesEntries(session)
-            ? puts(partition, batch, session)
-            : super.command(partition, batch, session);
-    return script.fenced();
-  }
-
-  private static char commonAction(List<Item> batch) {
-    char action = batch.get(0).action;
+    Command command = start(plain ? Scripts.WRITE_PLAIN : Scripts.WRITE, partition, batch);
+    ByteBuffer changed = ByteBuffer.allocate(Integer.BYTES * batch.size());
     for (Item item : batch) {
-      if (item.action != action) {
-        return MIXED;
+      Write write = ((WriteItem) item).write;
+      addBody(command, partition, write, item.stamp);
+      if (plain) {
+        command.add(envelope.nativeTtl(write.encoded));
+      } else {
+        command.add(detail(write, session));
+      }
+      if (write.isNews()) {
+        changed.putInt(Changes.digest(item.key.id));
       }
     }
-    return action;
+    return command.add(Arrays.copyOf(changed.array(), changed.position())).fenced();
   }
 
-  /** Needs no check for lateness: deleting a copy is safe at any time. */
-  private Command deletes(byte[] prefix, List<Item> batch) {
-    Command unlink = Command.of("UNLINK");
-    batch.forEach(item -> unlink.add(prefix, item.key.id));
-    return unlink;
+  private void addBody(Command command, int partition, Write write, long stamp) {
+    if (write.deletes()) {
+      command.add(EncodedEntry.NOTHING);
+    } else if (write.source == null) {
+      command.add(envelope.bodyStart(partition, write.encoded, stamp), write.encoded.payload);
+    } else {
+      command.add(
+          envelope.bodyStart(
+              partition, write.encoded, stamp, write.source.schemaVersion, write.knowsTags),
+          write.encoded.payload);
+    }
   }
 
-  private Command puts(int partition, List<Item> batch, Session session) {
-    long bytes = 0;
-    for (Item item : batch) {
-      bytes += item.bytes();
-    }
-    if (bytes < TRANSACTION_BYTES) {
-      return addEntries(bare(Scripts.PUT, partition, batch).addDeadline(), batch, session);
-    }
-    byte[] prefix = envelope.keyspace.prefix(partition);
-    Command values = Command.mset(capacity(batch));
-    Command ttls = Command.script(Scripts.PUT_TTLS, batch.size(), 64 * batch.size());
-    long now = session.earliestNow();
-    for (Item item : batch) {
-      addEntry(values.add(prefix, item.key.id), item, now);
-      ttls.add(prefix, item.key.id);
-    }
-    ttls.addDeadline();
-    batch.forEach(item -> ttls.add(nativeTtl(item)));
-    return ttls.atomicallyAfter(values);
+  private byte[] detail(Write write, Session session) {
+    return switch (write.action) {
+      case 'T' -> write.encoded.tags;
+      case 'W', 'F' -> unchanged(write, envelope.tagged ? write.encoded.tags : null, session);
+      case 'M' -> {
+        byte[] condition = unchanged(write, EncodedEntry.NOTHING, session);
+        ByteBuffer detail = ByteBuffer.allocate(condition.length + 6).put(condition);
+        yield Entry.putSixBytes(detail, requireNonNull(write.source).written()).array();
+      }
+      default -> EncodedEntry.NOTHING;
+    };
+  }
+
+  private static byte[] unchanged(Write write, byte @Nullable [] tags, Session session) {
+    return Changes.noneSince(write.beganNanos, write.key(), tags, session);
   }
 
   /** A removed value cannot be dropped and read again, so writes wait while too many are held. */
@@ -107,20 +116,14 @@ public final class EntryWriter extends ScriptBatcher {
 
   @Override
   protected int answered(Reply reply, int sent) {
-    return answersEachKey(reply) ? reply.size() - 1 : sent;
-  }
-
-  /** The cheaper ways answer with one number, after MSET's answer if any, and nothing per key. */
-  private static boolean answersEachKey(Reply reply) {
-    return reply.size() > 1 && !(reply.get(0) instanceof byte[]);
+    return reply.size() - 1;
   }
 
   @Override
   protected void complete(Item item, int index, Reply reply, Session session) {
-    if (!answersEachKey(reply)) {
-      item.completion.done(Completion.Outcome.DONE);
-    } else {
-      super.complete(item, index, reply, session);
+    if (index == 0) {
+      session.sawMicros(reply.number(0));
     }
+    super.complete(item, index, reply, session);
   }
 }

@@ -32,7 +32,7 @@ public final class Event {
     }
 
     byte[] id() {
-      return ByteBuffer.allocate(STAMP_BYTES + key.id.length).putLong(stamp).put(key.id).array();
+      return Event.id(stamp, key);
     }
 
     public Key key() {
@@ -58,11 +58,27 @@ public final class Event {
   /** Reads a pending event's record, as {@code lib/tiers.lua} packs it. */
   private Event(byte[] id, byte[] record) {
     ByteBuffer buffer = ByteBuffer.wrap(record);
-    Key key = new Key(Arrays.copyOfRange(id, STAMP_BYTES, id.length));
-    receipt = new Receipt(key, ByteBuffer.wrap(id).getLong(), buffer.getInt(), null, 0);
+    receipt = new Receipt(keyOf(id), ByteBuffer.wrap(id).getLong(), buffer.getInt(), null, 0);
     int reasonLength = Byte.toUnsignedInt(buffer.get());
     reason = new String(record, buffer.position(), reasonLength, UTF_8);
     entry = Entry.read(buffer.position(buffer.position() + reasonLength));
+  }
+
+  static byte[] id(long stamp, Key key) {
+    return ByteBuffer.allocate(STAMP_BYTES + key.id.length).putLong(stamp).put(key.id).array();
+  }
+
+  static Key keyOf(byte[] id) {
+    return new Key(Arrays.copyOfRange(id, STAMP_BYTES, id.length));
+  }
+
+  /** Returns the record of a pending event. */
+  static byte[] record(int deliveries, byte[] entry) {
+    return ByteBuffer.allocate(5 + entry.length)
+        .putInt(deliveries)
+        .put((byte) 0)
+        .put(entry)
+        .array();
   }
 
   /** Reads the ids and records that follow a reply's first two numbers. */

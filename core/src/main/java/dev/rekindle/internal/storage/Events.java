@@ -63,7 +63,7 @@ public final class Events {
     byte[] text = reason.getBytes(UTF_8);
     int length = Math.min(text.length, MAX_REASON_BYTES);
     ByteBuffer details = ByteBuffer.allocate(11 + length).putInt(receipt.attempt());
-    ScriptEnvelope.putMillis(details, delay).put((byte) length).put(text, 0, length);
+    Entry.putSixBytes(details, delay).put((byte) length).put(text, 0, length);
     ScriptBatcher.Item item =
         new ScriptBatcher.Item(receipt.key(), action, receipt.id(), details.array(), completion);
     item.replyBytes = envelope.valueBytes(); // The script reads the whole record.
@@ -76,8 +76,8 @@ public final class Events {
 
   public Flux<Event> deadLetters() {
     return envelope
-        .router
-        .partitions()
+        .wholeCache()
+        .thenMany(envelope.router.partitions())
         .concatMap(
             partition ->
                 Pages.from(
@@ -102,8 +102,8 @@ public final class Events {
 
   public Mono<ExpiryStats> stats() {
     return envelope
-        .router
-        .partitions()
+        .wholeCache()
+        .thenMany(envelope.router.partitions())
         .flatMap(partition ->
             envelope.router.call(
                 partition,

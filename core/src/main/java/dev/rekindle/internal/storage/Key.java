@@ -3,7 +3,6 @@ package dev.rekindle.internal.storage;
 import dev.rekindle.internal.codec.Text;
 import dev.rekindle.internal.engine.Admission;
 import java.util.Arrays;
-import java.util.zip.CRC32;
 import org.jspecify.annotations.Nullable;
 
 /** A key's text in bytes, without the cache's prefix. */
@@ -21,9 +20,7 @@ public final class Key implements Comparable<Key> {
     if (partitions == 1) {
       return 0;
     }
-    CRC32 crc = new CRC32();
-    crc.update(id);
-    return (int) (crc.getValue() % partitions);
+    return Integer.remainderUnsigned(Changes.digest(id), partitions);
   }
 
   /** Returns what a read of it counts as, in the limit on pending operations. */

@@ -5,17 +5,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.transport.Layout;
 import dev.rekindle.internal.transport.Router;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 
-/**
- * The Redis keys of one cache name: {@code name:[{tag}:]key} for entries and {@code
- * name#[{tag}:]what} for its own. It also passes on what is heard about them. For the loop only.
- */
+/** One cache name in Redis: where its keys lie, and what is heard about them. For the loop only. */
 public final class Keyspace {
   /** Hears that keys have changed. */
   public interface Observer {
@@ -43,9 +38,11 @@ public final class Keyspace {
   final String name;
   private final Router router;
   private final List<Observer> observers = new CopyOnWriteArrayList<>();
-  private byte[][] prefixes = {};
+  private final boolean reliable;
+  private @Nullable Place place;
 
-  Keyspace(String prefixedName, Router router) {
+  Keyspace(String prefixedName, boolean reliable, Router router) {
+    this.reliable = reliable;
     this.name = prefixedName;
     this.router = router;
   }
@@ -75,61 +72,29 @@ public final class Keyspace {
   }
 
   void pushed(byte[] redisKey) {
-    Key key = keyOf(redisKey);
+    Key key = place().keyOf(redisKey);
     if (key != null) {
       observers.forEach(observer -> observer.pushed(key));
+    } else if (place().isStateKey(redisKey)) {
+      reset();
     } else {
       String own = new String(redisKey, UTF_8);
       observers.forEach(observer -> observer.ownKeyPushed(own));
     }
   }
 
-  /** The methods below need the layout to be known. */
-  private Layout layout() {
-    return requireNonNull(router.layout());
+  /** Returns how the names of its keys start, up to what depends on the layout. */
+  String start() {
+    return reliable ? name + Place.DATA_MARK : name;
   }
 
-  int partitions() {
-    return layout().partitions();
-  }
-
-  byte[] prefix(int partition) {
-    if (prefixes.length == 0) {
-      prefixes =
-          IntStream.range(0, partitions())
-              .mapToObj(p -> (name + ":" + layout().tag(p)).getBytes(UTF_8))
-              .toArray(byte[][]::new);
+  /** Needs the layout to be known. */
+  Place place() {
+    if (place == null) {
+      Layout layout = requireNonNull(router.layout());
+      int partitions = layout.tag(0).isEmpty() ? 0 : layout.partitions();
+      place = new Place(name, new Descriptor.Arrangement(reliable, partitions));
     }
-    return prefixes[partition];
-  }
-
-  String ownKey(int partition, String what) {
-    return name + "#" + layout().tag(partition) + what;
-  }
-
-  /** Escaped names hold nothing that a pattern treats specially. */
-  String entryPattern() {
-    return name + ":*";
-  }
-
-  String ownPattern(String what) {
-    return name + "#*" + what + "*";
-  }
-
-  /** Returns the key that is stored under this Redis key, or null if no entry can be. */
-  @Nullable Key keyOf(byte[] redisKey) {
-    int from = name.length() + 1;
-    if (!layout().tag(0).isEmpty()) {
-      while (from < redisKey.length && redisKey[from] != ':') {
-        from++;
-      }
-      from++;
-    }
-    if (from > redisKey.length) {
-      return null;
-    }
-    Key key = new Key(Arrays.copyOfRange(redisKey, from, redisKey.length));
-    byte[] prefix = prefix(key.partition(partitions()));
-    return Arrays.equals(redisKey, 0, from, prefix, 0, prefix.length) ? key : null;
+    return place;
   }
 }

@@ -14,8 +14,9 @@ import java.util.regex.Pattern;
 /**
  * All keyspaces of a Rekindle, and the delivery of Redis's pushes to them.
  *
- * <p>In Redis a cache's name is percent-encoded. It then holds no {@code :} or {@code #}, so the
- * first of these after the prefix ends it, and nothing that a pattern or a hash tag would act on.
+ * <p>In Redis a cache's name is percent-encoded. It then holds no {@code :}, {@code #} or {@code
+ * ~}, so the first of these after the prefix ends it, and nothing that a pattern or a hash tag
+ * would act on.
  */
 public final class Keyspaces implements Invalidations {
   private static final Pattern NOT_IN_A_NAME = Pattern.compile("[^\\w.-]+");
@@ -46,12 +47,13 @@ public final class Keyspaces implements Invalidations {
             + " and so lie inside cache \""
             + name
             + "\": write / for : in the namespace");
-    return byPrefixedName.computeIfAbsent(prefixed, _ -> new Keyspace(prefixed, router));
+    Keyspace keyspace = new Keyspace(prefixed, reliable, router);
+    return byPrefixedName.computeIfAbsent(keyspace.start(), _ -> keyspace);
   }
 
   /** Stops delivering pushes to a keyspace. Thread-safe. */
   public void forget(Keyspace keyspace) {
-    byPrefixedName.remove(keyspace.name, keyspace);
+    byPrefixedName.remove(keyspace.start(), keyspace);
   }
 
   @Override
@@ -63,8 +65,9 @@ public final class Keyspaces implements Invalidations {
 
   private boolean deliver(byte[] key, int nameFrom) {
     for (int end = nameFrom; end < key.length; end++) {
-      if (key[end] == ':' || key[end] == '#') {
-        Keyspace keyspace = byPrefixedName.get(new String(key, 0, end, US_ASCII));
+      if (key[end] == ':' || key[end] == '#' || key[end] == Place.DATA_MARK) {
+        int length = key[end] == Place.DATA_MARK ? end + 1 : end;
+        Keyspace keyspace = byPrefixedName.get(new String(key, 0, length, US_ASCII));
         if (keyspace != null) {
           keyspace.pushed(key);
         }

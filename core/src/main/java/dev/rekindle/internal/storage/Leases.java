@@ -1,5 +1,7 @@
 package dev.rekindle.internal.storage;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
@@ -102,13 +104,12 @@ public final class Leases {
   }
 
   /** Gives a batch one token, which need only be unique for each key. */
-  private static long giveToken(ScriptEnvelope envelope, List<ScriptBatcher.Item> batch) {
+  private static void giveToken(ScriptEnvelope envelope, List<ScriptBatcher.Item> batch) {
     long token = envelope.nextStamp();
     batch.forEach(item -> item.stamp = token);
-    return token;
   }
 
-  /** Sends one argument for all stamps. */
+  /** Sends one argument for all tokens and stamps. */
   private static final class Acquisitions extends ScriptBatcher {
     Acquisitions(ScriptEnvelope envelope) {
       super(envelope, Scripts.ACQUIRE, Shape.KEYS, true);
@@ -116,12 +117,16 @@ public final class Leases {
 
     @Override
     protected Command command(int partition, List<Item> batch, Session session) {
-      long token = giveToken(envelope, batch);
-      ByteBuffer stamps = ByteBuffer.allocate(8 * batch.size());
+      giveToken(envelope, batch);
+      ByteBuffer pairs = ByteBuffer.allocate(16 * batch.size());
       for (int i = 0; i < batch.size(); i++) {
-        stamps.put(8 * i, batch.get(i).first);
+        Item item = batch.get(i);
+        if (item.first.length > 0 && item.action != Purpose.REFRESH.action) {
+          item.stamp |= 1; // See Entry.replacedUndecodable.
+        }
+        pairs.putLong(16 * i, item.stamp).put(16 * i + 8, item.first);
       }
-      return super.command(partition, batch, session).add(bytes(token)).add(stamps.array());
+      return super.command(partition, batch, session).add(pairs.array());
     }
   }
 
@@ -132,27 +137,26 @@ public final class Leases {
 
     @Override
     protected Command command(int partition, List<Item> batch, Session session) {
-      long token = giveToken(envelope, batch);
-      // Dated by the upper bound, so that it is the native TTL which ends it.
-      byte[] lease = Entry.header(session.now(), 'L', token, envelope.leaseMillis, 0);
-      return bare(Scripts.ACQUIRE_VACANT, partition, batch)
-          .addDeadline()
-          .add(lease)
-          .add(envelope.leaseMillis);
+      giveToken(envelope, batch);
+      return super.command(partition, batch, session).add(bytes(batch.getFirst().stamp));
     }
   }
 
   private static final class Commits extends ScriptBatcher {
     Commits(ScriptEnvelope envelope) {
-      super(envelope, Scripts.COMMIT, Shape.KEYS_WITH_TWO_ARGUMENTS, true);
+      super(envelope, Scripts.COMMIT, Shape.KEYS_WITH_ONE_ARGUMENT, true);
     }
 
     @Override
     protected Command command(int partition, List<Item> batch, Session session) {
-      return envelope.isPlain() && datesEntries(session)
-          ? addEntries(bare(Scripts.COMMIT_PLAIN, partition, batch), batch, session)
-              .reading(Entry::read)
-          : super.command(partition, batch, session);
+      if (!envelope.isPlain()) {
+        return super.command(partition, batch, session);
+      }
+      Command command = start(Scripts.COMMIT_PLAIN, partition, batch);
+      for (Item item : batch) {
+        addBody(command, partition, item).add(envelope.nativeTtl(requireNonNull(item.encoded)));
+      }
+      return command;
     }
 
     @Override

@@ -11,8 +11,14 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
-/** Reads entries with plain {@code MGET}s. For the loop only, but for {@link #fetch}. */
+/**
+ * Reads entries with plain {@code MGET}s, each with its partition's state. For the loop only, but
+ * for {@link #fetch}.
+ */
 public final class Reader extends Batcher<Reader.Read> {
+  /** After this long, the instance that invalidated is taken to have died before reclaiming. */
+  private static final long NEGLECT_MILLIS = 60_000;
+
   /** Whether Redis is asked to report when a key that was read changes. */
   public enum Tracking {
     OFF,
@@ -25,6 +31,9 @@ public final class Reader extends Batcher<Reader.Read> {
     protected final Key key;
     private int expectedBytes;
     private @Nullable ReplyBudget reservedIn;
+
+    /** The partition's state, if the read goes by itself because its slot is moving. */
+    private @Nullable PartitionState state;
 
     protected Read(Key key) {
       this.key = key;
@@ -69,6 +78,11 @@ public final class Reader extends Batcher<Reader.Read> {
   private long now;
   private long earliestNow;
 
+  // And where its entries start, and what they are judged by.
+  private int firstEntry;
+  private int prefixLength;
+  private PartitionState state = PartitionState.MISSING;
+
   public Reader(ScriptEnvelope envelope, Tracking tracking, ReplyBudget budget) {
     super(envelope.router, tracking != Tracking.OFF);
     this.envelope = envelope;
@@ -77,7 +91,12 @@ public final class Reader extends Batcher<Reader.Read> {
   }
 
   public void read(Read read) {
-    read(read, envelope.valueBytes());
+    Takeover takeover = envelope.takeover;
+    if (takeover != null && takeover.isUnderWay()) {
+      takeover.afterMoving(read.key, () -> read(read, envelope.valueBytes()), read::failed);
+    } else {
+      read(read, envelope.valueBytes());
+    }
   }
 
   private void read(Read read, int expectedBytes) {
@@ -121,12 +140,17 @@ public final class Reader extends Batcher<Reader.Read> {
     if (tracking == Tracking.REQUIRED) {
       session.requireTracking();
     }
-    byte[] prefix = envelope.keyspace.prefix(partition);
-    int capacity = batch.size() * (prefix.length + batch.getFirst().key.id.length + 12) + 32;
+    Place place = envelope.keyspace.place();
+    boolean withState = batch.getFirst().state == null;
+    byte[] prefix = place.prefix(partition);
+    int capacity = (batch.size() + 1) * (prefix.length + batch.getFirst().key.id.length + 12) + 32;
     Command command =
         tracking != Tracking.OFF && session.interleavesPushes()
-            ? Command.script(Scripts.TRACKED_READ, batch.size(), capacity)
+            ? Command.script(Scripts.TRACKED_READ, batch.size() + (withState ? 1 : 0), capacity)
             : Command.mget(capacity);
+    if (withState) {
+      command.add(place.stateKey(partition));
+    }
     for (Read read : batch) {
       command.add(prefix, read.key.id);
     }
@@ -138,14 +162,26 @@ public final class Reader extends Batcher<Reader.Read> {
     if (index == 0) {
       now = session.now();
       earliestNow = session.earliestNow();
+      takeState(read, reply);
     }
     read.unreserve();
-    if (reply.get(index) instanceof Dropped(int bytes)) {
+    if (state.isClosed()) {
+      read.state = null;
+      envelope
+          .opener
+          .open(partitionOf(read))
+          .subscribe(_ -> read(read), failure -> read.failed((RuntimeException) failure));
+      return;
+    }
+    if (reply.get(firstEntry + index) instanceof Dropped(int bytes)) {
       envelope.sawValue(bytes);
       read(read, bytes);
       return;
     }
-    Entry entry = (Entry) reply.get(index);
+    Entry entry = (Entry) reply.get(firstEntry + index);
+    if (entry != null) {
+      entry.keepOnlyWhatIsValid(prefixLength, state, !envelope.contents.isReplaceable());
+    }
     if (entry == null) {
       envelope.sawMiss();
     } else if (entry.payload.length > 0) {
@@ -153,6 +189,37 @@ public final class Reader extends Batcher<Reader.Read> {
     }
     boolean tracked = tracking != Tracking.OFF && session.isTracking();
     read.done(new Reading(entry, now, earliestNow, read.sentAt(), tracked), session);
+  }
+
+  private int partitionOf(Read read) {
+    return read.key.partition(envelope.keyspace.place().partitions());
+  }
+
+  private void takeState(Read first, Reply reply) {
+    prefixLength = envelope.keyspace.place().prefix(partitionOf(first)).length;
+    firstEntry = first.state == null ? 1 : 0;
+    if (first.state != null) {
+      state = first.state;
+      return;
+    }
+    // It has no header, so it was read as a foreign string.
+    byte[] string = reply.get(0) instanceof Entry foreign ? foreign.payload : null;
+    if (!state.isReadFrom(string)) {
+      state = PartitionState.of(string);
+    }
+    if (state.unreclaimedSince() < now - NEGLECT_MILLIS && !state.isClosed()) {
+      envelope.onNeglect.run();
+    }
+  }
+
+  @Override
+  protected Mono<?> prepareToSplit(int partition, List<Read> batch) {
+    byte[] key = envelope.keyspace.place().stateKey(partition);
+    return envelope
+        .router
+        .call(partition, tracking != Tracking.OFF, _ -> Command.of("GET").add(key))
+        .map(answer -> PartitionState.of((byte[]) answer.reply().get(0)))
+        .doOnNext(found -> batch.forEach(read -> read.state = found));
   }
 
   /** Reads the strings of one reply. */

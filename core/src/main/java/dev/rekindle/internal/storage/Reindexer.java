@@ -9,6 +9,9 @@ import reactor.core.publisher.Mono;
 
 /** Brings the tiers' sorted sets in line with the entries. Thread-safe. */
 public final class Reindexer {
+  /** A bit in what {@code tidy.lua} answers. */
+  static final int NEEDS_TAGS = 2;
+
   private static final ReindexProgress NOTHING_YET = new ReindexProgress(0, 0, 0);
 
   private final ScriptEnvelope envelope;
@@ -20,12 +23,13 @@ public final class Reindexer {
     this.envelope = envelope;
     this.loop = envelope.router.loop();
     this.scanner = new Scanner(envelope);
-    this.batcher = new ScriptBatcher(envelope, Scripts.REINDEX, ScriptBatcher.Shape.KEYS, true);
+    this.batcher = new ScriptBatcher(envelope, Scripts.TIDY, ScriptBatcher.Shape.KEYS, true);
   }
 
   public Flux<ReindexProgress> reindex() {
-    return scanner
-        .entries()
+    return envelope
+        .wholeCache()
+        .thenMany(scanner.entries())
         .concatWith(scanner.tagged())
         .concatMap(this::reindex, 0)
         .concatWith(
@@ -41,7 +45,7 @@ public final class Reindexer {
   /** Empties the sets of a former tier table, whose entries have just been filed anew. */
   private Mono<ReindexProgress> dropIfFormer(Scanner.Listed page) {
     if (page.keys().isEmpty()
-        || envelope.tiers.stream()
+        || envelope.sweptTiers.stream()
             .anyMatch(tier -> page.set().endsWith(ScriptEnvelope.tierName(tier)))) {
       return Mono.just(NOTHING_YET);
     }
@@ -60,7 +64,7 @@ public final class Reindexer {
                 loop,
                 done ->
                     batcher.submit(new ScriptBatcher.Item(key, 'I', EncodedEntry.NOTHING, done))))
-        .map(outcome -> new ReindexProgress(1, outcome.code() % 2, outcome.code() / 2))
+        .map(outcome -> new ReindexProgress(1, outcome.code() % 2, outcome.code() / 4))
         .reduce(NOTHING_YET, Reindexer::sum);
   }
 

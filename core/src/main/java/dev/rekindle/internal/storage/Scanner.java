@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -29,6 +28,9 @@ public final class Scanner {
     this.router = envelope.router;
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  record Member(byte[] name, long score) {}
+
   /** A page of a tier's sorted set. */
   record Listed(int partition, String set, List<Key> keys) {}
 
@@ -37,15 +39,33 @@ public final class Scanner {
    * key that moved from a primary not yet scanned to one already scanned is found the second time.
    */
   public Flux<List<Key>> entries() {
+    return router.isCluster().flatMapMany(_ -> entries(envelope.keyspace.place()));
+  }
+
+  Flux<List<Key>> entries(Place place) {
     return router
         .isCluster()
-        .flatMapMany(cluster -> matching(envelope.keyspace.entryPattern()).repeat(cluster ? 1 : 0))
-        .map(page -> page.stream().map(envelope.keyspace::keyOf).filter(Objects::nonNull).toList());
+        .flatMapMany(cluster -> matching(place.entryPattern()).repeat(cluster ? 1 : 0))
+        .map(page -> page.stream().map(place::keyOf).filter(Objects::nonNull).toList());
+  }
+
+  /** Lists a sorted set in any slot. */
+  Flux<List<Member>> members(String set) {
+    return pages((cursor, _) ->
+            router.call(set.getBytes(UTF_8), _ -> Command.of("ZSCAN", set, cursor, "COUNT", PAGE)))
+        .map(page ->
+            IntStream.range(0, page.size() / 2)
+                .mapToObj(i ->
+                    new Member(
+                        page.bytes(1 + 2 * i), (long) Double.parseDouble(page.text(2 + 2 * i))))
+                .toList());
   }
 
   /** Lists the members of all tiers' sorted sets, those of former tier tables included. */
   Flux<Listed> indexed() {
-    return matching(envelope.keyspace.ownPattern(ScriptEnvelope.TIER))
+    return router
+        .isCluster()
+        .flatMapMany(_ -> matching(envelope.keyspace.place().ownPattern(ScriptEnvelope.TIER)))
         .concatMapIterable(page -> page, 1)
         .map(set -> new String(set, UTF_8))
         .concatMap(
@@ -53,41 +73,30 @@ public final class Scanner {
                 router
                     .partitions()
                     .filter(partition ->
-                        set.startsWith(envelope.keyspace.ownKey(partition, ScriptEnvelope.TIER)))
+                        set.startsWith(
+                            envelope.keyspace.place().ownKey(partition, ScriptEnvelope.TIER)))
                     .concatMap(partition -> membersOf(partition, set), 0),
             0);
   }
 
   /** Lists the keys that the tag index has records of. */
-  public Flux<List<Key>> tagged() {
+  Flux<List<Key>> tagged() {
     return router
         .partitions()
-        .filter(partition -> envelope.tagged)
+        .filter(_ -> envelope.tagged)
         .concatMap(
-            partition ->
-                pages((cursor, previous) ->
-                    router.call(
-                        partition,
-                        false,
-                        session ->
-                            Command.of(
-                                "ZSCAN",
-                                envelope.keyspace.ownKey(partition, ScriptEnvelope.TAGS),
-                                cursor,
-                                "MATCH",
-                                "e*",
-                                "COUNT",
-                                PAGE))),
+            partition -> members(envelope.keyspace.place().ownKey(partition, ScriptEnvelope.TAGS)),
             0)
         .map(page ->
-            members(page).map(TagIndex::keyOfExpiryMember).filter(Objects::nonNull).toList());
+            page.stream()
+                .map(Member::name)
+                .filter(member -> member[0] == 'e')
+                .map(TagIndex::keyOfExpiryMember)
+                .filter(Objects::nonNull)
+                .toList());
   }
 
-  private static Stream<byte[]> members(Reply page) {
-    return IntStream.range(0, page.size() / 2).mapToObj(i -> page.bytes(1 + 2 * i));
-  }
-
-  private Flux<List<byte[]>> matching(String pattern) {
+  Flux<List<byte[]>> matching(String pattern) {
     return router
         .primaries()
         .concatMap(
@@ -108,10 +117,9 @@ public final class Scanner {
   }
 
   private Flux<Listed> membersOf(int partition, String set) {
-    return pages((cursor, previous) ->
-            router.call(
-                partition, false, session -> Command.of("ZSCAN", set, cursor, "COUNT", PAGE)))
-        .map(page -> new Listed(partition, set, members(page).map(Key::new).toList()));
+    return members(set)
+        .map(page ->
+            new Listed(partition, set, page.stream().map(member -> new Key(member.name)).toList()));
   }
 
   private static Flux<Reply> pages(

@@ -13,6 +13,7 @@ import dev.rekindle.internal.transport.Session;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** Batches the calls of one script that takes items and answers each, after Redis's time. */
 class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
@@ -20,7 +21,6 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
   enum Shape {
     KEYS(true, 0),
     KEYS_WITH_ONE_ARGUMENT(true, 1),
-    KEYS_WITH_TWO_ARGUMENTS(true, 2),
     EVENTS(false, 2);
 
     final boolean declaresKeys;
@@ -33,7 +33,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
   }
 
   /** One key's part. Its first argument is either an entry or given bytes. */
-  static final class Item extends BatchItem {
+  static class Item extends BatchItem {
     final Key key;
     final char action;
     final @Nullable EncodedEntry encoded;
@@ -43,6 +43,9 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     private final byte[] second;
     long stamp;
     int replyBytes;
+
+    /** The partition's state, if the item goes by itself because its slot is moving. */
+    private byte @Nullable [] state;
 
     private Item(
         Key key,
@@ -115,24 +118,10 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     if (addsData) {
       envelope.requireSuitable(session);
     }
-    List<Key> keys = new ArrayList<>(batch.size());
-    byte[] actions = new byte[batch.size()];
-
-    for (int i = 0; i < actions.length; i++) {
-      Item item = batch.get(i);
-      actions[i] = (byte) item.action;
-
-      if (shape.declaresKeys) {
-        keys.add(item.key);
-      }
-    }
-    Command command = envelope.script(script, partition, keys, null, actions, capacity(batch));
-    long now = datesEntries(session) ? session.earliestNow() : Entry.UNDATED;
+    Command command = start(script, partition, batch);
     for (Item item : batch) {
       if (item.encoded != null) {
-        // The script works out the times of an absolute deadline and of a new one.
-        boolean undated = item.action == 'A' || item.action == 'X';
-        addEntry(command, item, undated ? Entry.UNDATED : now);
+        addBody(command, partition, item);
       } else if (shape.arguments > 0) {
         command.add(item.first);
       }
@@ -140,56 +129,49 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
         command.add(item.second);
       }
     }
+    return command;
+  }
+
+  /** Starts a script's call, up to the items' arguments. */
+  final Command start(Script called, int partition, List<Item> batch) {
+    List<Key> keys = new ArrayList<>(batch.size());
+    byte[] actions = new byte[batch.size()];
+    for (int i = 0; i < actions.length; i++) {
+      Item item = batch.get(i);
+      actions[i] = (byte) item.action;
+      if (shape.declaresKeys) {
+        keys.add(item.key);
+      }
+    }
+    Item first = batch.getFirst();
+    Command command =
+        first.state == null
+            ? envelope.script(called, partition, keys, null, actions, capacity(partition, batch))
+            : envelope.aloneScript(called, partition, first.key, first.state, actions);
     return command.reading(Entry::read);
   }
 
-  /**
-   * Returns whether entries are dated by the client's lower bound on Redis's time, which saves a
-   * script the copy of every value. A tier's floor holds only for a script's own time.
-   */
-  final boolean datesEntries(Session session) {
-    return envelope.tiers.isEmpty() && session.knowsTime();
-  }
-
-  /** Starts the call of a script that takes the batch's keys, and none of the cache's settings. */
-  final Command bare(Script bareScript, int partition, List<Item> batch) {
-    byte[] prefix = envelope.keyspace.prefix(partition);
-    Command command = Command.script(bareScript, batch.size(), capacity(batch));
-    for (Item item : batch) {
-      command.add(prefix, item.key.id);
-    }
-    return command;
-  }
-
-  /** Adds an item's whole entry, written at the given time. */
-  final Command addEntry(Command command, Item item, long now) {
-    return command.add(envelope.header(now, requireNonNull(item.encoded), item.stamp), item.first);
-  }
-
-  /** Adds each item's whole entry and native TTL. */
-  final Command addEntries(Command command, List<Item> batch, Session session) {
-    long now = session.earliestNow();
-    for (Item item : batch) {
-      addEntry(command, item, now).add(nativeTtl(item));
-    }
-    return command;
-  }
-
-  final long nativeTtl(Item item) {
-    return envelope.nativeTtl(requireNonNull(item.encoded));
+  final Command addBody(Command command, int partition, Item item) {
+    return command.add(
+        envelope.bodyStart(partition, requireNonNull(item.encoded), item.stamp), item.first);
   }
 
   @Override
-  protected final boolean namesOnlyItsOwnKeys() {
+  protected final Mono<?> prepareToSplit(int partition, List<Item> batch) {
+    return envelope.goAlone(partition).doOnNext(state -> batch.forEach(item -> item.state = state));
+  }
+
+  @Override
+  protected final boolean canGoAlone() {
     return envelope.isPlain();
   }
 
-  final int capacity(List<Item> batch) {
+  private int capacity(int partition, List<Item> batch) {
     int capacity = 64;
     for (Item item : batch) {
       capacity +=
           64
-              + envelope.keyspace.prefix(0).length
+              + envelope.keyspace.place().prefix(partition).length
               + item.key.id.length
               + Math.min(item.first.length, Command.LARGE)
               + item.second.length;

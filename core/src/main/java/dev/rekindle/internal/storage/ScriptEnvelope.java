@@ -1,6 +1,7 @@
 package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Contents;
@@ -17,18 +18,25 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
 
 /**
  * One cache's place in Redis: its keyspace, and the keys and settings that each of its scripts is
- * called with, as {@code lib/entry.lua} describes them. For the loop only, once constructed.
+ * called with, as {@code lib/settings.lua} describes them. For the loop only, once constructed.
  */
 public final class ScriptEnvelope {
   static final String PENDING = "pending";
   static final String CLAIMS = "claims";
   static final String TIER = "due:";
   static final String TAGS = "tags";
+  static final String TAGGED = "tagged";
+  static final String EVENTS = "events";
+  static final String DEAD = "dead";
+  static final String ACKS = "acks";
 
   final Router router;
   final Keyspace keyspace;
@@ -36,12 +44,25 @@ public final class ScriptEnvelope {
   final boolean tagged;
   final List<TierBand> tiers;
   final long leaseMillis;
+  final String cacheName;
+  final boolean neverExpires;
+  final Opener opener;
+
+  /** Null for a cache of copies. */
+  final @Nullable Takeover takeover;
+
+  /** The tiers to sweep: this instance's, and then those of other instances' tables. */
+  final List<TierBand> sweptTiers;
+
+  /** Is run when invalidated entries have waited so long that nobody seems to reclaim them. */
+  Runnable onNeglect = () -> {};
+
   private final int schemaVersion;
   private final long retention;
   private final long[] times;
-  private final List<String> ownKeyNames = new ArrayList<>();
+  private final Map<Long, Long> lowestFloors = new HashMap<>();
   private final Map<Integer, byte[][]> fixedArguments = new HashMap<>();
-  private long stamp = new SecureRandom().nextLong();
+  private long stamp = new SecureRandom().nextLong() << 1;
 
   /** Until a value has been seen, reads assume that values are large. */
   private int valueBytes = 16 << 10;
@@ -59,27 +80,57 @@ public final class ScriptEnvelope {
     this.retention = Freshness.of(spec).retention();
     this.times =
         new long[] {retention, spec.leaseMillis, spec.loadTimeoutMillis + spec.leaseMillis};
-    tiers.forEach(tier -> ownKeyNames.add(tierName(tier)));
-    if (contents.hasEvents()) {
-      ownKeyNames.addAll(List.of(PENDING, "events", "dead", CLAIMS, "acks"));
+    this.cacheName = spec.name;
+    this.neverExpires = spec.neverExpire;
+    this.sweptTiers = new ArrayList<>(tiers);
+    tiers.forEach(tier -> lowestFloors.put(tier.bound(), tier.floor()));
+    this.opener = new Opener(this);
+    this.takeover = contents.hasEvents() ? new Takeover(this) : null;
+  }
+
+  /** Starts bringing in an expiring cache's data from where it lay before. Thread-safe. */
+  public Disposable startTakeover() {
+    return requireNonNull(takeover).start();
+  }
+
+  /** Completes once all of the cache's data is in its place. Thread-safe. */
+  Mono<Void> wholeCache() {
+    return takeover == null ? Mono.empty() : takeover.completion();
+  }
+
+  /** Adds the tiers that other instances file in. */
+  void sweepAlso(Set<TierBand> others) {
+    Map<Long, Long> before = Map.copyOf(lowestFloors);
+    for (TierBand tier : others) {
+      if (!lowestFloors.containsKey(tier.bound())) {
+        sweptTiers.add(tier);
+      }
+      lowestFloors.merge(tier.bound(), tier.floor(), Math::min);
     }
-    if (tagged) {
-      ownKeyNames.addAll(List.of(TAGS, "tagged"));
+    if (!lowestFloors.equals(before)) {
+      fixedArguments.clear();
+      keyspace.reset();
     }
+  }
+
+  /** Returns the least time that any instance's entry has when it is filed in the tier. */
+  long floorOf(TierBand tier) {
+    return requireNonNull(lowestFloors.get(tier.bound()));
   }
 
   static String tierName(TierBand tier) {
     return TIER + (tier.bound() == TierBand.OPEN ? "max" : Long.toString(tier.bound()));
   }
 
-  /** Returns a number that no other write or lease has, and never zero. */
+  /** Returns a number that no other write or lease has. It is even, and never zero. */
   long nextStamp() {
-    return ++stamp != 0 ? stamp : ++stamp;
+    stamp += stamp == -2 ? 4 : 2;
+    return stamp;
   }
 
   /** Returns whether the cache has no index, so that a change to an entry touches no other key. */
   boolean isPlain() {
-    return ownKeyNames.isEmpty();
+    return tiers.isEmpty() && !tagged;
   }
 
   /** Returns the native TTL of a plain cache's entry, or zero for none. */
@@ -89,11 +140,22 @@ public final class ScriptEnvelope {
         : encoded.lifetime + (encoded.kind == 'V' ? retention : 0);
   }
 
-  byte[] header(long written, EncodedEntry encoded, long entryStamp) {
+  byte[] bodyStart(int partition, EncodedEntry encoded, long entryStamp) {
+    return bodyStart(partition, encoded, entryStamp, schemaVersion, true);
+  }
+
+  byte[] bodyStart(
+      int partition, EncodedEntry encoded, long entryStamp, int schema, boolean knowsTags) {
     if (encoded.payload.length > 0) {
       sawValue(encoded.payload.length);
     }
-    return Entry.header(written, encoded.kind, entryStamp, encoded.lifetime, schemaVersion);
+    return Entry.bodyStart(
+        encoded.kind,
+        entryStamp,
+        encoded.lifetime,
+        schema,
+        keyspace.place().prefix(partition).length,
+        tagged && knowsTags ? encoded.tags : null);
   }
 
   /**
@@ -143,8 +205,8 @@ public final class ScriptEnvelope {
       @Nullable String extraKey,
       byte[] actions,
       int capacity) {
-    byte[][] fixed = fixedArguments.computeIfAbsent(partition, this::ownKeysAndSettings);
-    byte[] prefix = keyspace.prefix(partition);
+    byte[][] fixed = fixedArguments(partition);
+    byte[] prefix = keyspace.place().prefix(partition);
     Command command =
         Command.script(
             script,
@@ -154,33 +216,72 @@ public final class ScriptEnvelope {
       command.add(prefix, key.id);
     }
     if (extraKey != null) {
-      command.add(keyspace.ownKey(partition, extraKey));
+      command.add(keyspace.place().ownKey(partition, extraKey));
     }
     for (int i = 0; i < fixed.length - 1; i++) {
       command.add(fixed[i]);
     }
-    return command.addDeadline().add(fixed[fixed.length - 1]).add(actions);
+    return withSettings(command, partition, EncodedEntry.NOTHING, actions);
+  }
+
+  /** Starts the call of a script that names no key but the state. */
+  Command stateScript(Script script, int partition, byte[] actions) {
+    Command command = Command.script(script, 1, 256).add(keyspace.place().stateKey(partition));
+    return withSettings(command, partition, EncodedEntry.NOTHING, actions);
+  }
+
+  /** Starts a call for one entry of a slot that is moving, with what {@link #goAlone} emitted. */
+  Command aloneScript(Script script, int partition, Key key, byte[] state, byte[] actions) {
+    Command command = Command.script(script, 1, 512).add(keyspace.place().entryKey(key));
+    return withSettings(command, partition, state, actions);
+  }
+
+  /** Emits the state, for scripts that cannot name its key. */
+  Mono<byte[]> goAlone(int partition) {
+    return router
+        .call(partition, false, _ -> stateScript(Scripts.GO_ALONE, partition, EncodedEntry.NOTHING))
+        .map(answer -> answer.reply().bytes(0));
+  }
+
+  private Command withSettings(Command command, int partition, byte[] state, byte[] actions) {
+    byte[][] fixed = fixedArguments(partition);
+    return command
+        .addDeadline()
+        .add(fixed[fixed.length - 1], state)
+        .add(actions)
+        .preparedBy(() -> opener.open(partition));
+  }
+
+  private byte[][] fixedArguments(int partition) {
+    return fixedArguments.computeIfAbsent(partition, this::ownKeysAndSettings);
   }
 
   private byte[][] ownKeysAndSettings(int partition) {
-    ByteBuffer settings = ByteBuffer.allocate(6 * times.length + 7 + 12 * tiers.size());
+    Place place = keyspace.place();
+    ByteBuffer settings = ByteBuffer.allocate(6 * times.length + 7 + 12 * sweptTiers.size());
     for (long time : times) {
-      putMillis(settings, time);
+      Entry.putSixBytes(settings, time);
     }
-    settings.putShort((short) schemaVersion).putShort((short) keyspace.prefix(partition).length);
+    settings.putShort((short) schemaVersion).putShort((short) place.prefix(partition).length);
     settings
         .put((byte) (contents.hasEvents() ? 1 : 0))
         .put((byte) (tagged ? 1 : 0))
-        .put((byte) tiers.size());
-    tiers.forEach(tier -> putMillis(putMillis(settings, tier.floor()), tier.bound()));
+        .put((byte) sweptTiers.size());
+    List<String> names = new ArrayList<>();
+    for (TierBand tier : sweptTiers) {
+      Entry.putSixBytes(Entry.putSixBytes(settings, tier.floor()), tier.bound());
+      names.add(tierName(tier));
+    }
+    if (contents.hasEvents()) {
+      names.addAll(List.of(PENDING, EVENTS, DEAD, CLAIMS, ACKS));
+    }
+    if (tagged) {
+      names.addAll(List.of(TAGS, TAGGED));
+    }
+    names.add("changes");
     return Stream.concat(
-            ownKeyNames.stream().map(what -> keyspace.ownKey(partition, what).getBytes(UTF_8)),
-            Stream.of(settings.array()))
+            names.stream().map(what -> place.ownKey(partition, what).getBytes(UTF_8)),
+            Stream.of(place.stateKey(partition), settings.array()))
         .toArray(byte[][]::new);
-  }
-
-  /** Writes the six bytes that scripts read a time from. */
-  static ByteBuffer putMillis(ByteBuffer buffer, long millis) {
-    return buffer.putShort((short) (millis >>> 32)).putInt((int) millis);
   }
 }

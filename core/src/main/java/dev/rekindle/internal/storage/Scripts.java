@@ -12,40 +12,47 @@ import java.util.stream.Stream;
 
 /** The Lua scripts, each put together from the shared fragments that it uses and its own file. */
 final class Scripts {
-  static final Script PUT = join(Stream.of("put"));
   static final Script TRACKED_READ = new Script(read("tracked-read"));
-  static final Script ACQUIRE_VACANT = join(Stream.of("acquire-vacant"));
-  static final Script COMMIT_PLAIN = new Script(read("commit-plain"));
-  static final Script PUT_TTLS = join(Stream.of("put-ttls"));
+  static final Script UNLIST = new Script(read("unlist"));
+  static final Script SWAP = new Script(read("lib/clock") + read("swap"));
+  static final Script ACQUIRE_VACANT = load("acquire-vacant", "state");
+  static final Script COMMIT_PLAIN = load("commit-plain", "state");
+  static final Script WRITE_PLAIN = load("write-plain", "state", "owner", "changes");
   static final Script WRITE = changingEntries("write");
   static final Script ACQUIRE = changingEntries("acquire");
   static final Script COMMIT = changingEntries("commit");
   static final Script RENEW = changingEntries("renew");
   static final Script RELEASE = changingEntries("release");
-  static final Script TAGGED = load("lib/tags", "tagged");
-  static final Script REINDEX = load("lib/tiers", "lib/tags", "reindex");
-  static final Script CLAIM = load("lib/tiers", "lib/tags", "claim");
-  static final Script REDELIVER = load("lib/tiers", "redeliver");
-  static final Script SETTLE_CLAIM = load("lib/tiers", "settle-claim");
-  static final Script SETTLE = load("lib/tiers", "settle");
-  static final Script DEAD_LETTERS = load("lib/tiers", "dead-letters");
-  static final Script BACKLOG = load("lib/tiers", "backlog");
+  static final Script TIDY = changingEntries("tidy");
+  static final Script CLAIM = load("claim", "state", "owner", "entry", "validity", "tiers", "tags");
+  static final Script CLEAR = load("clear", "state", "state-change");
+  static final Script GO_ALONE = load("go-alone", "state", "state-change");
+  static final Script RECLAIM = load("reclaim", "state", "state-change", "entry", "tags");
+  static final Script INVALIDATE_TAG =
+      load("invalidate-tag", "state", "state-change", "changes", "entry", "tags");
+  static final Script REDELIVER = changingEvents("redeliver");
+  static final Script SETTLE_CLAIM = changingEvents("settle-claim");
+  static final Script SETTLE = changingEvents("settle");
+  static final Script ADOPT_EVENT = changingEvents("adopt-event");
+  static final Script DEAD_LETTERS = changingEvents("dead-letters");
+  static final Script BACKLOG = changingEvents("backlog");
 
   private Scripts() {}
 
   private static Script changingEntries(String file) {
-    return load("lib/tiers", "lib/tags", "lib/store", file);
+    return load(file, "state", "owner", "changes", "entry", "validity", "tiers", "tags", "store");
   }
 
-  private static Script load(String... files) {
-    return join(Stream.concat(Stream.of("lib/entry"), Stream.of(files)));
+  private static Script changingEvents(String file) {
+    return load(file, "entry", "tiers");
   }
 
-  private static Script join(Stream<String> files) {
+  private static Script load(String file, String... fragments) {
     return new Script(
-        Stream.concat(Stream.of("lib/clock"), files)
-            .map(Scripts::read)
-            .collect(Collectors.joining()));
+        Stream.concat(Stream.of("clock", "settings"), Stream.of(fragments))
+                .map(fragment -> read("lib/" + fragment))
+                .collect(Collectors.joining())
+            + read(file));
   }
 
   private static String read(String file) {

@@ -2,10 +2,11 @@ package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.support.Pages;
 import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Primary;
 import dev.rekindle.internal.transport.Reply;
-import dev.rekindle.internal.transport.Router;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -15,56 +16,50 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Reads a cache's tag index, which {@code lib/tags.lua} describes. Thread-safe. */
-public final class TagIndex {
-  private static final int FIRST_PAGE = 100;
+final class TagIndex {
   private static final int PAGE = 1000;
   private static final byte[] AFTER_EVERY_ID = {(byte) 0xFF};
+  private static final int TAGS_IN_A_RECORD_AT = 19;
 
-  /**
-   * Some keys that carry a tag.
-   *
-   * @param droppable whether {@link #drop} will do: the entries are copies in no tier, and the
-   *     records that it leaves will expire
-   */
-  public record Page(List<Key> keys, boolean last, boolean droppable) {}
+  private final ScriptEnvelope envelope;
 
-  final ScriptEnvelope envelope;
-
-  public TagIndex(ScriptEnvelope envelope) {
+  TagIndex(ScriptEnvelope envelope) {
     this.envelope = envelope;
   }
 
-  /**
-   * Voids the partition's loads in flight that would carry the tag, then lists its keys that do.
-   */
-  public Flux<Page> invalidate(int partition, byte[] tag) {
+  /** Lists the partition's keys that carry a tag. */
+  Flux<List<Key>> keysWith(int partition, byte[] tag) {
     return Pages.from(
-        firstPage(partition, tag), page -> page.last ? null : pageAfter(page, partition, tag));
+        page(partition, tag, null),
+        last -> last.size() < PAGE ? null : page(partition, tag, last.getLast()));
   }
 
-  /**
-   * Deletes a page's entries and takes them off the tag's list, without a script. One that has lost
-   * the tag since it was listed goes too, which is harmless for a copy.
-   */
-  public Mono<Void> drop(int partition, byte[] tag, List<Key> keys) {
+  private Mono<List<Key>> page(int partition, byte[] tag, @Nullable Key after) {
     return envelope
         .router
         .call(
             partition,
             false,
-            _ -> {
-              byte[] prefix = envelope.keyspace.prefix(partition);
-              byte[] listed = prefixed("t", tag);
-              Command entries = Command.of("UNLINK");
-              Command members =
-                  Command.of("ZREM", envelope.keyspace.ownKey(partition, ScriptEnvelope.TAGS));
-              for (Key key : keys) {
-                entries.add(prefix, key.id);
-                members.add(listed, key.id);
-              }
-              return members.atomicallyAfter(entries);
-            })
-        .then();
+            _ ->
+                Command.of(
+                        "ZRANGEBYLEX",
+                        envelope.keyspace.place().ownKey(partition, ScriptEnvelope.TAGS))
+                    .add(
+                        prefixed(after == null ? "[t" : "(t", tag),
+                        after == null ? EncodedEntry.NOTHING : after.id)
+                    .add(prefixed("(t", tag), AFTER_EVERY_ID)
+                    .add("LIMIT")
+                    .add(0)
+                    .add(PAGE))
+        .map(answer -> keysOf(answer.reply(), 0, tag));
+  }
+
+  /** Returns the keys of the {@code t} members that a reply has from an index on. */
+  static List<Key> keysOf(Reply reply, int from, byte[] tag) {
+    return IntStream.range(from, reply.size())
+        .mapToObj(reply::bytes)
+        .map(member -> new Key(Arrays.copyOfRange(member, 1 + tag.length, member.length)))
+        .toList();
   }
 
   /** Returns the key of an {@code e} member, or null if it stands for an invalidation. */
@@ -73,53 +68,34 @@ public final class TagIndex {
     return id.length > 0 && id[0] == (byte) 0xFF ? null : new Key(id);
   }
 
-  Mono<Reply> step(int partition, char action, byte[] argument) {
+  static byte[] tagsOfRecord(byte[] record) {
+    return Arrays.copyOfRange(record, TAGS_IN_A_RECORD_AT, record.length);
+  }
+
+  /** Emits true if no index can have been evicted, so that it need not be checked. */
+  Mono<Boolean> isSafeFromEviction() {
+    if (!envelope.contents.isReplaceable() || !envelope.tagged) {
+      return Mono.just(
+          true); // An expiring cache's index has no TTL, and allkeys policies are refused.
+    }
+    return envelope
+        .router
+        .primaries()
+        .flatMap(this::neverEvicted)
+        .reduce(true, Boolean::logicalAnd);
+  }
+
+  /** A server that no longer evicts may have done so before. */
+  private Mono<Boolean> neverEvicted(Primary primary) {
     return envelope
         .router
         .call(
-            partition,
+            primary,
             false,
-            _ ->
-                envelope
-                    .script(Scripts.TAGGED, partition, new byte[] {(byte) action})
-                    .add(argument)
-                    .add(FIRST_PAGE))
-        .map(Router.Answer::reply);
-  }
-
-  private Mono<Page> firstPage(int partition, byte[] tag) {
-    return step(partition, 'F', tag)
-        .map(reply -> {
-          int count = reply.size() - 1;
-          return page(
-              reply, tag, count, FIRST_PAGE, envelope.tiers.isEmpty() && reply.number(count) == 1);
-        });
-  }
-
-  /** Needs no script, which would copy every member twice more. */
-  private Mono<Page> pageAfter(Page last, int partition, byte[] tag) {
-    return envelope
-        .router
-        .call(
-            partition,
-            false,
-            _ ->
-                Command.of("ZRANGEBYLEX", envelope.keyspace.ownKey(partition, ScriptEnvelope.TAGS))
-                    .add(prefixed("(t", tag), last.keys.get(last.keys.size() - 1).id)
-                    .add(prefixed("(t", tag), AFTER_EVERY_ID)
-                    .add("LIMIT")
-                    .add(0)
-                    .add(PAGE))
-        .map(answer -> page(answer.reply(), tag, answer.reply().size(), PAGE, last.droppable));
-  }
-
-  private static Page page(Reply reply, byte[] tag, int count, int limit, boolean droppable) {
-    List<Key> keys =
-        IntStream.range(0, count)
-            .mapToObj(reply::bytes)
-            .map(member -> new Key(Arrays.copyOfRange(member, 1 + tag.length, member.length)))
-            .toList();
-    return new Page(keys, count < limit, droppable);
+            session -> session.mayEvict() ? Command.of("TIME") : Command.of("INFO", "stats"))
+        .map(info ->
+            !info.session().mayEvict() && info.reply().infoField("evicted_keys").equals("0"))
+        .onErrorReturn(RedisSetupException.class, false);
   }
 
   private static byte[] prefixed(String start, byte[] tag) {

@@ -1,6 +1,9 @@
 package dev.rekindle.internal.storage;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.internal.engine.Admission;
+import org.jspecify.annotations.Nullable;
 
 /** One change to one key, as {@code write.lua} takes it. */
 public final class Write {
@@ -10,7 +13,31 @@ public final class Write {
   final EncodedEntry encoded;
   private final Key key;
 
+  /** The stored entry whose stamp and schema version it keeps, if any. */
+  final @Nullable Entry source;
+
+  final boolean knowsTags;
+
+  /**
+   * For a write with a condition, what {@code System.nanoTime} showed when its value was still to
+   * come.
+   */
+  final long beganNanos;
+
   private Write(char action, Key key, EncodedEntry encoded) {
+    this(action, key, encoded, null, true, 0);
+  }
+
+  private Write(
+      char action,
+      Key key,
+      EncodedEntry encoded,
+      @Nullable Entry source,
+      boolean knowsTags,
+      long beganNanos) {
+    this.source = source;
+    this.knowsTags = knowsTags;
+    this.beganNanos = beganNanos;
     this.action = action;
     this.key = key;
     this.encoded = encoded;
@@ -45,8 +72,32 @@ public final class Write {
     return new Write('T', key, new EncodedEntry('E', 0, EncodedEntry.NOTHING, tag));
   }
 
-  public static Write deleteIfMissingFromTagIndex(Key key) {
-    return new Write('U', key, NO_ENTRY);
+  /** Returns a put that becomes a delete if the key may have changed since a moment. */
+  public static Write putIfUnchangedElseDelete(Key key, EncodedEntry encoded, long beganNanos) {
+    return new Write('W', key, encoded, null, true, beganNanos);
+  }
+
+  public static Write putIfAbsentAndUnchanged(Key key, EncodedEntry encoded, long beganNanos) {
+    return new Write('F', key, encoded, null, true, beganNanos);
+  }
+
+  /** Returns the write that gives tags to an entry, unless it has been replaced. */
+  public static Write retag(Key key, Entry entry, byte[] tags) {
+    return new Write(
+        'G', key, new EncodedEntry('V', 0, EncodedEntry.NOTHING, tags), entry, true, 0);
+  }
+
+  /** Returns the write of an entry that was read from another place at a moment. */
+  static Write adopt(Key key, Entry entry, byte @Nullable [] tags, long beganNanos) {
+    EncodedEntry encoded =
+        new EncodedEntry(
+            'V', entry.lifetime(), entry.payload, requireNonNullElse(tags, EncodedEntry.NOTHING));
+    return new Write('M', key, encoded, entry, tags != null, beganNanos);
+  }
+
+  /** Returns whether it tells of a change in the source, which a slower write must not undo. */
+  boolean isNews() {
+    return action != 'F' && source == null;
   }
 
   public Key key() {

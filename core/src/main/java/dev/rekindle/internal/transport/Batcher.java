@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /**
  * Turns the items of one kind that wait at the end of a turn into few commands, in order within
@@ -47,10 +48,13 @@ public abstract class Batcher<I extends BatchItem> {
     return null;
   }
 
-  /** Returns whether a command for one item names just one Redis key. */
-  protected boolean namesOnlyItsOwnKeys() {
+  /** Returns whether a command for one item can be made to name just one Redis key. */
+  protected boolean canGoAlone() {
     return true;
   }
+
+  /** Fetches what each item needs to be sent by itself, because its slot is moving. */
+  protected abstract Mono<?> prepareToSplit(int partition, List<I> batch);
 
   /** Returns how many items Redis has dealt with. It has not touched the rest, which go again. */
   protected int answered(Reply reply, int sent) {
@@ -160,7 +164,8 @@ public abstract class Batcher<I extends BatchItem> {
     @Override
     public Command command(Session session) {
       long sequence = router.loop().nextSequence();
-      for (int i = 0; i < items.size(); i++) {
+      // What an item takes along when it goes alone is no newer than its first attempt.
+      for (int i = 0; i < items.size() && !items.getFirst().alone; i++) {
         items.get(i).sentAt = sequence;
       }
       return Batcher.this.command(lane.partition, items, session);
@@ -206,16 +211,21 @@ public abstract class Batcher<I extends BatchItem> {
 
     @Override
     public boolean split() {
-      if (items.size() == 1 || !namesOnlyItsOwnKeys()) {
+      if (!canGoAlone()) {
         return false;
       }
+      prepareToSplit(lane.partition, items)
+          .subscribe(_ -> sendEachAlone(), failure -> failed(Failures.unchecked(failure)));
+      return true;
+    }
+
+    private void sendEachAlone() {
       land();
       for (int i = items.size() - 1; i >= 0; i--) {
         items.get(i).alone = true;
         lane.queue.addFirst(items.get(i));
       }
       lane.flushLater();
-      return true;
     }
 
     private void land() {

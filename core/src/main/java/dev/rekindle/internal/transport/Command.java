@@ -10,7 +10,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /** A command whose arguments are encoded as they are added, so that a batch is one buffer. */
 public final class Command {
@@ -27,8 +29,8 @@ public final class Command {
   final ProtocolKeyword type;
   final @Nullable Script script;
   Function<ByteBuffer, Object> reader = Reply::copy;
-  @Nullable Command before;
   int count;
+  @Nullable Supplier<Mono<?>> preparation;
   private boolean fenced;
   private List<Insert> inserts = List.of();
   private byte[] encoded;
@@ -56,18 +58,8 @@ public final class Command {
     return new Command(CommandType.MGET, null, capacity);
   }
 
-  public static Command mset(int capacity) {
-    return new Command(CommandType.MSET, null, capacity);
-  }
-
   public static Command script(Script script, int keys, int capacity) {
     return new Command(CommandType.EVALSHA, script, capacity).add(keys);
-  }
-
-  /** Makes this the second half of a transaction. The reply holds those of both commands. */
-  public Command atomicallyAfter(Command first) {
-    before = first;
-    return this;
   }
 
   /**
@@ -97,6 +89,12 @@ public final class Command {
     return this;
   }
 
+  /** Sets what must be done, on the loop, before a script that says UNOPENED is sent again. */
+  public Command preparedBy(Supplier<Mono<?>> preparation) {
+    this.preparation = preparation;
+    return this;
+  }
+
   boolean isFenced() {
     return fenced;
   }
@@ -112,12 +110,8 @@ public final class Command {
     }
   }
 
-  /** Returns the size of its arguments, and of those of the command before it. */
-  long bytes() {
-    return ownBytes() + (before == null ? 0L : before.ownBytes());
-  }
-
-  int ownBytes() {
+  /** Returns the size of its arguments. */
+  int bytes() {
     return length + insertedBytes;
   }
 
@@ -176,7 +170,7 @@ public final class Command {
   }
 
   void writeTo(ByteBuf buffer) {
-    buffer.ensureWritable(ownBytes());
+    buffer.ensureWritable(bytes());
     int from = 0;
     for (Insert insert : inserts) {
       buffer.writeBytes(encoded, from, insert.offset - from).writeBytes(insert.bytes);

@@ -113,19 +113,10 @@ final class Link {
       callback.failed(Failures.again(broken));
       return;
     }
-    if (command.before == null) {
-      dispatch(command, command.script != null && loadedScripts.add(command.script), callback);
-      if (command.count >= LARGE_COMMAND) {
-        connection.flushCommands(); // Redis can start on it while the next is built.
-      }
-      return;
+    dispatch(command, command.script != null && loadedScripts.add(command.script), callback);
+    if (command.count >= LARGE_COMMAND) {
+      connection.flushCommands(); // Redis can start on it while the next is built.
     }
-    Transaction transaction = new Transaction(2, callback);
-    dispatch(new Command(Transaction.MULTI, null, 0), false, transaction);
-    dispatch(command.before, false, transaction);
-    // With its source, because a missing script would not undo the command before it.
-    dispatch(command, true, transaction);
-    dispatch(new Command(Transaction.EXEC, null, 0), false, transaction);
   }
 
   private void dispatch(Command command, boolean withSource, Callback callback) {
@@ -140,7 +131,7 @@ final class Link {
     wasIdle |= outstanding.isEmpty();
     Exchange exchange =
         new Exchange(
-            callback, pace.sent(command.ownBytes(), outstanding.isEmpty(), loop.steadyMillis()));
+            callback, pace.sent(command.bytes(), outstanding.isEmpty(), loop.steadyMillis()));
     outstanding.add(exchange);
     commands.<Reply>dispatch(type, new Output(command.reader), arguments).subscribe(exchange);
     if (!flushDue) {

@@ -9,7 +9,10 @@ import dev.rekindle.internal.transport.Refusal.Late;
 import dev.rekindle.internal.transport.Refusal.MissingScript;
 import dev.rekindle.internal.transport.Refusal.Moved;
 import dev.rekindle.internal.transport.Refusal.TryAgain;
+import dev.rekindle.internal.transport.Refusal.Unopened;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /**
  * Sees one request through the replies that mean "not run, try again": a missing script, a Cluster
@@ -28,6 +31,11 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   private @Nullable Primary primary;
   private @Nullable Session session;
   private @Nullable Script script;
+  private @Nullable Supplier<Mono<?>> preparation;
+
+  /** What it is routed by if it has no partition. */
+  private byte @Nullable [] key;
+
   private boolean asking;
   private int retries;
   private long giveUpAt;
@@ -43,7 +51,12 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   }
 
   void toOwner() {
-    to(router.routes().owner(partition), false);
+    to(key == null ? router.routes().owner(partition) : router.routes().owner(key), false);
+  }
+
+  void toOwnerOf(byte[] redisKey) {
+    key = redisKey;
+    toOwner();
   }
 
   void to(@Nullable Primary target, boolean ask) {
@@ -67,6 +80,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
     }
     session = current;
     script = command.script;
+    preparation = command.preparation;
     Link link = current.link(request.tracked());
     if (command.hasDeadline()) {
       setDeadline(command, link.pace.allowanceMillis(command.bytes()), current);
@@ -109,7 +123,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   @Override
   public void refused(String error) {
     fencedUntil = NOT_FENCED;
-    boolean follows = partition != NO_PARTITION && !router.isShutDown();
+    boolean follows = (partition != NO_PARTITION || key != null) && !router.isShutDown();
     switch (Refusal.of(error)) {
       case MissingScript() when script != null -> {
         requireNonNull(session).link(request.tracked()).forget(script);
@@ -117,7 +131,9 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
       }
       case Moved(String address) when follows -> {
         Primary owner = router.routes().redirectTarget(address);
-        router.routes().moved(partition, owner);
+        if (key == null) {
+          router.routes().moved(partition, owner);
+        }
         retry(error, false, () -> to(owner, false));
       }
       case Ask(String address) when follows -> {
@@ -132,6 +148,12 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
           retry(error, true, this::toOwner);
         }
       }
+      case Unopened() when follows && preparation != null ->
+          preparation
+              .get()
+              .subscribe(
+                  _ -> retry(error, false, this::toOwner),
+                  failure -> failed(Failures.unchecked(failure)));
       case Late() when follows -> retry(error, true, this::toOwner);
       default -> failed(Failures.ofReply(error));
     }

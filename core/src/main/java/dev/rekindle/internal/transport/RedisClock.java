@@ -9,8 +9,6 @@ final class RedisClock {
   /** Covers the drift of the two clocks between heartbeats. */
   private static final long DRIFT_NANOS = 100_000;
 
-  private static final long TIGHT_NANOS = 2_000_000;
-
   private boolean sampled;
   private long earliestOffset;
   private volatile long latestOffset;
@@ -39,7 +37,12 @@ final class RedisClock {
     return (nanos + earliestOffset) / 1_000_000;
   }
 
-  boolean isTight() {
-    return latestOffset - earliestOffset <= TIGHT_NANOS;
+  /** Takes in that the server's clock has shown {@code redisNanos} by a local moment. */
+  void passed(long redisNanos, long receivedNanos) {
+    earliestOffset = Math.max(earliestOffset, redisNanos - receivedNanos);
+  }
+
+  long earliestMicros(long nanos) {
+    return (nanos + earliestOffset) / 1_000;
   }
 }

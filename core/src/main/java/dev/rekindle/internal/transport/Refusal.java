@@ -17,6 +17,9 @@ sealed interface Refusal {
   /** The script arrived after its deadline. */
   record Late() implements Refusal {}
 
+  /** The script needs its {@linkplain Command#preparedBy preparation}. */
+  record Unopened() implements Refusal {}
+
   /** Sending the command again would not help, or might run it twice. */
   record Final() implements Refusal {}
 
@@ -28,6 +31,7 @@ sealed interface Refusal {
       case "ASK" -> new Ask(words[words.length - 1]);
       case "TRYAGAIN" -> new TryAgain();
       case "LATE" -> new Late();
+      case "UNOPENED" -> new Unopened();
       default -> new Final();
     };
   }

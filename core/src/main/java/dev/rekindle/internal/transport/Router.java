@@ -166,6 +166,14 @@ public final class Router {
     return routed(sink -> send(partition, new Single(command, false, false, sink)));
   }
 
+  /** Sends one untracked command to the primary of a key that need not be in any partition. */
+  public Mono<Answer> call(byte[] key, Function<Session, Command> command) {
+    return routed(sink ->
+        new RedirectingRequest(
+                this, RedirectingRequest.NO_PARTITION, new Single(command, false, true, sink))
+            .toOwnerOf(key));
+  }
+
   /** Sends one command without keys to a primary. */
   public Mono<Answer> call(Primary primary, boolean tracked, Function<Session, Command> command) {
     return routed(sink ->

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.RedisUnavailableException;
 import io.lettuce.core.RedisURI;
+import io.lettuce.core.cluster.SlotHash;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -97,6 +98,12 @@ final class Routes {
 
   @Nullable Primary owner(int partition) {
     return owners[partition];
+  }
+
+  /** Returns the primary that served the key's slot at the last discovery. */
+  @Nullable Primary owner(byte[] key) {
+    RedisURI owner = topology.owners().apply(SlotHash.getSlot(key));
+    return owner == null ? null : primaryAt(owner);
   }
 
   /** Returns every primary that may hold keys, those that are only importing a slot included. */

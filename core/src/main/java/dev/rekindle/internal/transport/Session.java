@@ -25,6 +25,7 @@ public final class Session {
    */
   private static final long TRUST_NANOS = TimeUnit.MILLISECONDS.toNanos(1_800);
 
+  private static final int NANOS_PER_NANO_OF_DRIFT = 5_000;
   private static final int FIRST_CLOCK_SAMPLES = 3;
 
   private final Connector connector;
@@ -215,9 +216,17 @@ public final class Session {
     return clock.earliestMillis(loop.nanos());
   }
 
-  /** Returns whether the earliest and the latest are within 2 ms. For the loop only. */
-  public boolean knowsTime() {
-    return clock.isTight();
+  /** Returns the earliest that Redis's clock can have shown some time ago. For the loop only. */
+  public long earliestMicrosAgo(long nanos) {
+    return clock.earliestMicros(loop.nanos() - nanos - nanos / NANOS_PER_NANO_OF_DRIFT);
+  }
+
+  /**
+   * Takes in a script's time, so that what begins after its reply is known to be later than it. For
+   * the loop only.
+   */
+  public void sawMicros(long micros) {
+    clock.passed(micros * 1_000, loop.nanos());
   }
 
   /** Returns {@link #now()}, or the end of time if this session may have missed a push. */

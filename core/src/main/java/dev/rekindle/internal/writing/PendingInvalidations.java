@@ -9,6 +9,7 @@ import dev.rekindle.internal.transport.Router;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +26,8 @@ import reactor.core.publisher.Mono;
  * failure.
  */
 public final class PendingInvalidations {
-  private static final int MAX_KEYS = 20_000;
+  private static final int KEYS_AT_A_TIME = 512;
+  private static final int FEWEST_KEYS = 20_000;
   private static final int MAX_TAGS = 100;
   private static final long RETRY_MILLIS = 100;
   private static final Object EVERYTHING = new Object();
@@ -54,6 +56,7 @@ public final class PendingInvalidations {
   private final Map<Key, Invalidation> keys = new ConcurrentHashMap<>();
   private final Map<Object, Invalidation> sweeping = new ConcurrentHashMap<>();
   private final AtomicBoolean retrying = new AtomicBoolean();
+  private final AtomicInteger heaviestKey = new AtomicInteger();
   private final AtomicLong tickets = new AtomicLong();
 
   /** The latest failure whose key was not kept, because everything was to be invalidated. */
@@ -96,7 +99,7 @@ public final class PendingInvalidations {
   }
 
   void rememberKey(Key key, Mono<Void> invalidation, Mono<Void> clear, Failure failure) {
-    if (!keys.containsKey(key) && (keys.size() >= MAX_KEYS || sweeping.containsKey(EVERYTHING))) {
+    if (!keys.containsKey(key) && (isFull(key) || sweeping.containsKey(EVERYTHING))) {
       unlisted.updateAndGet(
           latest -> latest != null && latest.ticket > failure.ticket ? latest : failure);
       rememberEverything(clear, failure.cause);
@@ -110,6 +113,15 @@ public final class PendingInvalidations {
                   failure.cause));
       retryLater();
     }
+  }
+
+  /**
+   * A key takes about an eighth of the memory of a pending operation, so those of any call that
+   * there was room for fit, and it costs no other entry.
+   */
+  private boolean isFull(Key key) {
+    long weight = heaviestKey.accumulateAndGet(key.weight(), Math::max);
+    return keys.size() * weight >= Math.max(FEWEST_KEYS, router.admission().limit());
   }
 
   /**
@@ -176,11 +188,11 @@ public final class PendingInvalidations {
 
   /** Tries each invalidation once. */
   public Mono<Void> retry() {
-    return retry(keys, MAX_KEYS).then(retry(sweeping, 1));
+    return retry(keys, KEYS_AT_A_TIME).then(retry(sweeping, 1));
   }
 
   private static <S> Mono<Void> retry(Map<S, Invalidation> invalidations, int concurrency) {
-    return Flux.defer(() -> Flux.fromIterable(Map.copyOf(invalidations).entrySet()))
+    return Flux.fromIterable(invalidations.entrySet())
         .filter(entry -> !entry.getValue().superseded)
         .flatMap(
             entry ->
@@ -189,8 +201,10 @@ public final class PendingInvalidations {
                     .invalidation
                     .doOnSuccess(done -> invalidations.remove(entry.getKey(), entry.getValue()))
                     .doOnError(RuntimeException.class, failure -> entry.getValue().cause = failure)
-                    .onErrorComplete(),
-            Math.min(concurrency, 512))
+                    .then(Mono.<Invalidation>empty())
+                    .onErrorReturn(entry.getValue()),
+            concurrency)
+        .take(FEWEST_KEYS, false) // So many failures show that the others would fail too.
         .then();
   }
 }

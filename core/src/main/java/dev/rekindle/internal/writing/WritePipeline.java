@@ -8,6 +8,7 @@ import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.EntryWriter;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
+import dev.rekindle.internal.storage.Reclaimer;
 import dev.rekindle.internal.storage.ReplyBudget;
 import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.storage.Write;
@@ -46,6 +47,7 @@ public final class WritePipeline {
       Executor userThread,
       Keyspace keyspace,
       ScriptEnvelope envelope,
+      Reclaimer reclaimer,
       @Nullable PendingInvalidations invalidations,
       Counters counters) {
     this.loop = router.loop();
@@ -54,7 +56,7 @@ public final class WritePipeline {
     this.keyspace = keyspace;
     this.removedValues = new ReplyBudget(loop);
     this.writer = new EntryWriter(envelope, removedValues);
-    this.eraser = new Eraser(router, keyspace, envelope, writer);
+    this.eraser = new Eraser(router, keyspace, envelope, writer, reclaimer);
     this.clear = eraser.everything();
     this.invalidations = invalidations;
     this.counters = counters;
@@ -70,6 +72,23 @@ public final class WritePipeline {
       Write write = preparation.get();
       long ticket = admit(List.of(write), write.weight());
       loop.execute(new Pending(write, ticket, new Reporter<>(sink, result, write.weight())));
+    });
+  }
+
+  /** Applies a write that nothing depends on, so that its failure is neither told nor repaired. */
+  public Mono<Void> optional(Supplier<@Nullable Write> preparation) {
+    return Mono.create(sink -> {
+      Write write = preparation.get();
+      if (write == null || !admission.tryEnterInBackground()) {
+        sink.success();
+        return;
+      }
+      Mono<Void> work =
+          Completion.toMono(loop, done -> writer.write(write, done))
+              .doOnNext(_ -> keyspace.written(write.key()))
+              .onErrorComplete()
+              .then();
+      detach(work.doOnTerminate(() -> admission.leave(1)), sink);
     });
   }
 

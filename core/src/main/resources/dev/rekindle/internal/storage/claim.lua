@@ -16,16 +16,20 @@ while seen < count and bytes < 1048576 do
   seen, bytes = math.min(count, seen + (size == 0 and 1 or step)), bytes + size * step
 end
 
+-- An entry that was invalidated before its deadline is left for tidy.lua.
 -- Each pass over a page costs, so the usual one is used as MGET returns it. False marks what is not due.
 local entries = call('MGET', unpack(KEYS, 1, seen))
 local ids, early, taken, idAt, dueBy = {unpack(entries)}, {}, seen, prefixLength + 1, now - retention
+local hasLog = #state >= logAt
 for i = 1, seen do
-  local raw, magic, written, kind, lifetime = entries[i]
+  local raw, magic, written, kind, lifetime, owner = entries[i]
   ids[i] = sub(KEYS[i], idAt)
-  if raw and #raw >= HEADER then magic, written, kind, lifetime = unpackBytes('>BI6BxxxxxxxxI6', raw) end
-  if magic ~= MAGIC or kind ~= 86 or written + lifetime > dueBy then -- 'V'
-    local entry = occupant(raw)
-    local isValue = entry and entry.kind == 'V'
+  if raw and #raw >= HEADER then
+    magic, written, kind, lifetime, owner = unpackBytes('>BI6xxxxxxBxxxxxxxxI6xxI2', raw)
+  end
+  if hasLog or magic ~= MAGIC or kind ~= 86 or written + lifetime > dueBy or owner % HAS_TAGS ~= prefixLength then
+    local entry = not isForeign(KEYS[i], raw) and judged(raw)
+    local isValue = entry and entry.kind == 'V' and entry.deadline <= (entry.invalidatedAt or entry.deadline)
     if isValue and entry.deadline > dueBy then early[KEYS[i]] = entry end
     entries[i] = isValue and entry.deadline <= dueBy and reliable and entry.raw or false
     if not entries[i] then taken = taken - 1 end

@@ -1,19 +1,19 @@
--- commit.lua for a cache without indexes, with all that Lua need not do done by the client. It may arrive
--- late: a lease that is still there shows that nothing was written meanwhile.
+-- commit.lua for a cache without indexes, which needs few of the shared fragments.
 --
--- KEYS     the entries
--- Arguments per key: the whole entry, stamped with the lease's token, and its native TTL or 0 for none.
--- Reply:    0, then per key 1 (stored), 0 (overtaken), or an error's text.
+-- Arguments per key: a body, stamped with the lease's token, and its native TTL or 0 for none.
+-- Reply:    now, then per key 1 (stored), 0 (overtaken), or an error's text.
 
-local try, keys, args, byte, read = redis.pcall, KEYS, ARGV, string.byte, struct.unpack
-local reply = redis.call('MGET', unpack(keys))
-for i = #keys, 1, -1 do
-  local raw, body, ttl, outcome = reply[i], args[2 * i - 1], args[2 * i], 0
-  local leased = raw and #raw >= 16 and byte(raw, 8) == 76 and read('c8', raw, 9) == read('c8', body, 9) -- 'L'
-  if leased then
-    outcome = (ttl == '0' and try('SET', keys[i], body) or try('SET', keys[i], body, 'PX', ttl)).err or 1
+local oldest, reply = math.max(floor, untaggedFloor), call('MGET', unpack(KEYS, 1, count))
+for i = count, 1, -1 do
+  local raw, body, ttl, outcome = reply[i], ARGV[2 * i + 2], ARGV[2 * i + 3], 0
+  if raw and #raw >= HEADER then
+    local leased, kind, token = unpackBytes('>I6Bc8', raw, 8)
+    if kind == 76 and token == sub(body, 2, 9) and leased >= oldest and leased <= version then -- 'L'
+      body = dating .. body
+      outcome = (ttl == '0' and try('SET', KEYS[i], body) or try('SET', KEYS[i], body, 'PX', ttl)).err or 1
+    end
   end
   reply[i + 1] = outcome
 end
-reply[1] = 0
+reply[1] = now
 return reply

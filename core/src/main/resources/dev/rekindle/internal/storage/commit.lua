@@ -1,6 +1,7 @@
--- Stores the results of loads and refreshes, each only if its lease is still in the key.
+-- Stores the results of loads and refreshes, each only if its lease is still in the key and no invalidation
+-- has covered it.
 --
--- Arguments per key: a body, stamped with the lease's token, and its tags.
+-- Argument per key: a body, stamped with the lease's token.
 -- Reply:    now, then per key 1 (stored), 0 (overtaken), or an error's text.
 
 -- Without its record, the lease may have missed an invalidation: the index was evicted.
@@ -16,10 +17,12 @@ end
 local held = call('MGET', unpack(KEYS, 1, count))
 local reply = {now}
 for i = 1, count do
-  local key, raw, body, tags, outcome = KEYS[i], held[i], dated(ARGV[2 + 2 * i]), ARGV[3 + 2 * i], 0
-  if isLease(raw, sub(body, 9, 16)) then
-    if not (tagged and voidedByTag(key, tags)) then
-      outcome = store(key, body, tags, tierCount > 0 and occupant(raw))
+  local key, raw, body, outcome = KEYS[i], held[i], ARGV[3 + i], 0
+  local lease = leaseIn(raw, sub(body, 2, 9))
+  if lease then
+    local entry = dating .. body
+    if not invalidatedAt(lease) and not (tagged and voidedByTag(key, parse(entry).tags)) then
+      outcome = store(key, entry, tierCount > 0 and judged(raw))
     end
     if outcome ~= 1 then release(key, raw, '') end
   end

@@ -11,10 +11,11 @@ for i = 1, count do
   local raw = read(key)
   local token, first, longest = unpackBytes('>c8I4I4', ARGV[3 + i])
   reply[i + 1] = 0
-  if isLease(raw, token) then
-    if sub(actions, i, i) == 'B' then
-      local failures = math.min(parse(raw).version, 30)
-      guard = header(now, 'B', token, occupant(raw) and math.min(first * 2 ^ failures, longest) or first, failures + 1)
+  local lease = leaseIn(raw, token)
+  if lease then
+    if sub(actions, i, i) == 'B' and not invalidatedAt(lease) then
+      local failures = math.min(lease.schema, 30)
+      guard = guardOf('B', token, occupant(raw) and math.min(first * 2 ^ failures, longest) or first, failures + 1)
     end
     reply[i + 1] = release(key, raw, guard)
   end

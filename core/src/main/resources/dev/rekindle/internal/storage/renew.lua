@@ -6,11 +6,11 @@
 local reply = {now}
 for i = 1, count do
   local key = KEYS[i]
-  local raw = read(key)
+  local lease = leaseIn(read(key, true), ARGV[3 + i])
   reply[i + 1] = 0
-  if isLease(raw, ARGV[3 + i]) then
+  if lease and not invalidatedAt(lease) then
     outliveLease(key) -- first, so that this works at maxmemory
-    call('SETRANGE', key, 0, writtenNow)
+    call('SETRANGE', key, 0, sub(dating, 1, 7))
     reply[i + 1] = 1
   end
 end

@@ -1,76 +1,120 @@
 -- Applies users' writes, in order. Each replaces whatever the key holds, so it voids a lease.
 --
--- Arguments per key: a body (for A and X always without its time), and tags if the cache has them.
+-- Arguments per key: a body, and a detail. Then the digests of the keys to note as changed.
 -- Actions:  P put                 A put until the instant in the body's lifetime field
 --           N put if absent       X give a live value the body's stamp and lifetime
 --           D delete              R delete, and return a live value
---           T delete if tagged    U delete a value that the tag index has lost
--- Reply:    now, then per key 1 (done), 0 (not applicable), the removed entry, or an error's text.
---           It stops early, and leaves the other keys alone, once it holds a megabyte.
+--           T delete if it has the tag in the detail
+--           G give the body's tags to the value with its stamp
+--           W put if the condition in the detail holds, or else delete
+--           F put if absent and the condition holds
+--           M adopt an entry from another place if the condition holds; the time of its writing follows that
+-- A condition is a time, whether a missing record of changes shows that there were none, and digests. It holds
+-- if none of those is known to have changed since that time.
+-- Reply:    the time in microseconds, then per key 1 (done), 0 (not applicable), the removed entry, or an
+--           error's text. It stops early, and leaves the other keys alone, once it holds a megabyte.
 
 local function isLiveValue(entry)
-  return entry and entry.kind == 'V' and entry.deadline > now and (reliable or entry.version == schema)
+  return entry and entry.kind == 'V' and not entry.invalidatedAt and entry.deadline > now and
+    (reliable or entry.schema == schema)
 end
 
--- Without indexes, a write that does not depend on the old entry need not read it.
-local function indexedEntry(key)
-  return tierCount > 0 and occupant(read(key)) or nil
+local changedHere, records, latest = {}, {}, nil
+
+local function holds(key, condition)
+  local since, trusted, digests = unpackBytes('>I7BI2c0', condition)
+  if changedHere[key] or since <= blindUntil or since > micros then return false end
+  latest = latest or tonumber(call('HGET', changesKey, 'n')) or 0
+  for n = latest, math.max(1, latest - RING + 1), -1 do
+    records[n] = records[n] or call('HGET', changesKey, integer(n % RING))
+    if unpackBytes('>I7', records[n]) < since then return true end
+    for at = 1, #digests, 4 do
+      if string.find(records[n], sub(digests, at, at + 3), 8, true) then return false end
+    end
+  end
+  return latest <= RING and (trusted == 1 or (tonumber(call('HGET', changesKey, 'from')) or since) < since)
 end
 
 local perform = {}
 
-function perform.P(key, body, tags)
-  return store(key, dated(body), tags, indexedEntry(key))
+function perform.P(key, old, body)
+  return store(key, dating .. body, old)
 end
 
-function perform.A(key, body, tags)
+function perform.A(key, old, body)
   local stamp, deadline = unpackBytes('>xc8I6', body)
-  if deadline <= now and not reliable then return delete(key, indexedEntry(key)) end
+  if deadline <= now and not reliable then return delete(key, old) end
   local written = math.min(now, deadline)
-  return store(key, header(written, 'V', stamp, deadline - written, schema) .. sub(body, 18), tags, indexedEntry(key))
+  return store(key, pack('>BI6I6c1c8I6', MAGIC, written, version, 'V', stamp, deadline - written) .. sub(body, 16), old)
 end
 
-function perform.N(key, body, tags)
-  local old = occupant(read(key))
-  return isLiveValue(old) and 0 or store(key, dated(body), tags, old)
+function perform.N(key, old, body)
+  return isLiveValue(old) and 0 or perform.P(key, old, body)
 end
 
-function perform.X(key, body)
-  local old = occupant(read(key))
+function perform.X(key, old, body)
   if not isLiveValue(old) then return 0 end
   local stamp, lifetime = unpackBytes('>xc8I6', body)
-  local record = tagged and recordOf(idOf(key))
-  return store(key, header(now, 'V', stamp, lifetime, old.version) .. sub(old.raw, HEADER + 1), record and record.tags, old)
+  return store(key, rewritten(old, now, stamp, lifetime, tagsOf(key, old)), old)
 end
 
-function perform.D(key)
-  return delete(key, indexedEntry(key))
-end
+perform.D = delete
 
-function perform.R(key)
-  local old = occupant(read(key))
+function perform.R(key, old)
   delete(key, old)
   return isLiveValue(old) and old.raw or 0
 end
 
-function perform.T(key, _, tag)
-  return call('ZSCORE', tagsKey, 't' .. tag .. idOf(key)) and perform.D(key) or 0
+function perform.T(key, old, _, tag, raw)
+  return (not raw or old and hasTag(old.tags, tag)) and delete(key, old) or 0
 end
 
-function perform.U(key)
-  local old = occupant(read(key))
-  return old and old.kind == 'V' and not recordOf(idOf(key)) and delete(key, old) or 0
+function perform.G(key, old, body)
+  local given = parse(dating .. body)
+  if not isLiveValue(old) or old.stamp ~= given.stamp then return 0 end
+  return store(key, rewritten(old, old.written, old.stamp, old.lifetime, given.tags), old)
 end
 
-local reply, stride, bytes = {now}, tagged and 2 or 1, 0
+function perform.W(key, old, body, condition)
+  if holds(key, condition) then return perform.P(key, old, body) end
+  delete(key, old)
+  return 0
+end
+
+function perform.F(key, old, body, condition)
+  return holds(key, condition) and perform.N(key, old, body) or 0
+end
+
+-- Of two entries for one key the later stays, and the earlier is an event if it was due by then.
+function perform.M(key, old, body, detail)
+  if not holds(key, detail) then return 0 end
+  local entry = parse(pack('>BI6I6', MAGIC, unpackBytes('>I6', detail, #detail - 5), version) .. body)
+  if old and old.stamp == entry.stamp then return 1 end
+  call('ZREM', pendingKey, '') -- a removal first, so that this works at maxmemory
+  if not old or old.kind ~= 'V' or old.written <= entry.written then return store(key, entry.raw, old) end
+  if entry.deadline <= old.written then addPending(idOf(key), entry, 0, integer(entry.deadline)) end
+  return 1
+end
+
+local reply, bytes = {micros}, 0
 for i = 1, count do
-  local at = 4 + (i - 1) * stride
-  local outcome = perform[sub(actions, i, i)](KEYS[i], ARGV[at], tagged and ARGV[at + 1])
+  local key, action, outcome = KEYS[i], sub(actions, i, i), nil
+  local blind = tierCount == 0 and string.find('PADW', action, 1, true) -- The old entry does not matter.
+  local raw = read(key, blind)
+  if not isForeign(key, raw) then
+    outcome = perform[action](key, not blind and judged(raw) or nil, ARGV[2 + 2 * i], ARGV[3 + 2 * i], raw)
+  elseif string.find('PANM', action, 1, true) or (byte(raw) == FORMER_MAGIC and action ~= 'T') then
+    outcome = NOT_OURS -- A read could take an entry of format 0xF9 for its own, so deleting it must not seem done.
+  else
+    outcome = 0
+  end
+  changedHere[key] = changedHere[key] or action ~= 'F'
   reply[i + 1] = outcome
   if outcome ~= 1 and outcome ~= 0 then
     bytes = bytes + #outcome
     if bytes > 1048576 then break end
   end
 end
+noteChanges(ARGV[#ARGV])
 if tagged then tidyTags() end
 return reply

@@ -12,7 +12,14 @@ public final class Entries {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     kinds
         .chars()
-        .forEach(kind -> bytes.writeBytes(Entry.header(0, (char) kind, stamp, lifetime, 0)));
+        .forEach(kind -> bytes.writeBytes(start(0, (char) kind, stamp, lifetime, 0, null)));
     return Entry.read(ByteBuffer.wrap(bytes.toByteArray()));
+  }
+
+  /** Returns a header, with the tags that follow it. */
+  static byte[] start(long written, char kind, long stamp, long lifetime, int schema, byte[] tags) {
+    byte[] body = Entry.bodyStart(kind, stamp, lifetime, schema, 0, tags);
+    ByteBuffer header = ByteBuffer.allocate(13 + body.length).put((byte) 0xFA);
+    return Entry.putSixBytes(Entry.putSixBytes(header, written), 1).put(body).array();
   }
 }

@@ -44,13 +44,21 @@ class EntryFuzzTest {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     for (int headers = random.nextInt(4); headers > 0; headers--) {
       char kind = "VAELBX".charAt(random.nextInt(6));
-      out.writeBytes(
-          Entry.header(
+      byte[] start =
+          Entries.start(
               random.nextLong(SIX_BYTES),
               kind,
               random.nextLong(),
               random.nextLong(SIX_BYTES),
-              random.nextInt(1 << 16)));
+              random.nextInt(1 << 16),
+              random.nextInt(3) == 0 ? bytes(random.nextInt(9)) : null);
+      if (random.nextInt(4) == 0) { // Format 0xF9 has no version and no owner.
+        out.write(0xF9);
+        out.write(start, 1, 6);
+        out.write(start, 13, 17);
+      } else {
+        out.writeBytes(start);
+      }
     }
     out.writeBytes(bytes(random.nextInt(30)));
     byte[] raw = out.toByteArray();
@@ -70,7 +78,7 @@ class EntryFuzzTest {
       int offset = random.nextInt(9);
       byte[] payload = fuzzed();
       ByteBuffer buffer = ByteBuffer.allocate(256).put(bytes(offset));
-      buffer.put(Entry.header(written, 'V', stamp, lifetime, schema)).put(payload);
+      buffer.put(Entries.start(written, 'V', stamp, lifetime, schema, null)).put(payload);
 
       Entry entry = Entry.read(buffer.flip().position(offset));
 
@@ -98,6 +106,7 @@ class EntryFuzzTest {
   void javaAndLuaAgreeOnEveryString() throws IOException {
     String script =
         Files.readString(LIBRARY.resolve("clock.lua"))
+            + Files.readString(LIBRARY.resolve("settings.lua"))
             + Files.readString(LIBRARY.resolve("entry.lua"))
             + """
             local reply = {}

@@ -32,7 +32,8 @@ class RedisClockTest {
     clock.sample(0, EPOCH, MILLI / 10);
     clock.sample(500 * MILLI, EPOCH + 600 * MILLI, 900 * MILLI);
 
-    assertThat(clock.isTight()).isTrue();
+    assertThat(clock.latestMillis(900 * MILLI) - clock.earliestMillis(900 * MILLI))
+        .isLessThanOrEqualTo(2);
   }
 
   @Test

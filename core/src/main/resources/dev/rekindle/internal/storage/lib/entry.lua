@@ -1,60 +1,42 @@
--- The cache's settings, and the entry format.
---
--- KEYS     the entries that the script works on, then the cache's own keys: one sorted set per indexed
---          tier; pending, events, dead, claims and acks with reliable expiry; the tag index's two with tags
--- ARGV[2]  the settings, packed as read below
--- ARGV[3]  one letter per item, naming its action
--- ARGV[4]  and on: the items' arguments
+-- The entry format, as Entry.java describes it. Uses lib/settings.
 
-if late then return late end
-
-local KEYS, ARGV, try = KEYS, ARGV, redis.pcall
-local byte, sub, format, pack, unpackBytes = string.byte, string.sub, string.format, struct.pack, struct.unpack
-
-local retention, leaseTime, longestLoad, schema, prefixLength, reliable, tagged, tierCount, tiersAt =
-  unpackBytes('>I6I6I6I2I2BBB', ARGV[2])
-reliable, tagged = reliable == 1, tagged == 1
-local actions = ARGV[3]
-local count = #actions
-
-local MAGIC, HEADER, FOREVER = 0xF9, 24, 2 ^ 48 - 1
 local KINDS = {V = 'entry', A = 'entry', E = 'entry', L = 'guard', B = 'guard'}
-local writtenNow = pack('>BI6', MAGIC, now)
 
-local function header(written, kind, stamp, lifetime, version)
-  return pack('>BI6c1c8I6I2', MAGIC, written, kind, stamp, lifetime, version)
-end
-
+-- An entry of format 0xF9 has no version. One that an instance without tags wrote has nil for its tags.
 local function parse(raw)
-  if not raw or #raw < HEADER then return nil end
-  local magic, written, kind, stamp, lifetime, version = unpackBytes('>BI6c1c8I6I2', raw)
-  if magic ~= MAGIC or not KINDS[kind] then return nil end
-  return {raw = raw, kind = kind, stamp = stamp, lifetime = lifetime, deadline = written + lifetime, version = version}
+  local size = raw and (byte(raw) == MAGIC and HEADER or byte(raw) == FORMER_MAGIC and FORMER_HEADER)
+  if not size or #raw < size then return nil end
+  local written, entryVersion, kind, stamp, lifetime, entrySchema, owner, tags
+  if size == HEADER then
+    written, entryVersion, kind, stamp, lifetime, entrySchema, owner = unpackBytes('>xI6I6c1c8I6I2I2', raw)
+  else
+    written, kind, stamp, lifetime, entrySchema = unpackBytes('>xI6c1c8I6I2', raw)
+  end
+  if not KINDS[kind] then return nil end
+  if owner and owner >= HAS_TAGS then
+    tags = ''
+    if KINDS[kind] == 'entry' then
+      local length = #raw >= size + 4 and unpackBytes('>I4', raw, size + 1)
+      if not length or #raw < size + 4 + length then return nil end
+      tags, size = sub(raw, size + 5, size + 4 + length), size + 4 + length
+    end
+  end
+  return {raw = raw, size = size, kind = kind, stamp = stamp, written = written, lifetime = lifetime,
+    deadline = written + lifetime, schema = entrySchema, version = entryVersion, tags = tags}
 end
 
 -- Returns what a key's string holds: an entry, and the lease or back-off in front of it. Either may be nil.
 local function occupant(raw)
   local first = parse(raw)
   if not first or KINDS[first.kind] == 'entry' then return first end
-  local carried = parse(sub(raw, HEADER + 1))
+  local carried = parse(sub(raw, first.size + 1))
   return carried and KINDS[carried.kind] == 'entry' and carried or nil, first
 end
 
--- A key of another type counts as foreign data, like a string without a header.
-local function read(key)
-  local raw = try('GET', key)
-  if type(raw) ~= 'table' then return raw end
-  if not string.find(raw.err, 'WRONGTYPE') then error(raw) end
-  return ''
-end
-
-local function isLease(raw, token)
-  return raw and sub(raw, 9, 16) == token and byte(raw, 8) == 76 -- 'L'
-end
-
--- A body is an entry. One that lacks its first seven bytes gets Redis's time here, at the price of a copy.
-local function dated(body)
-  return byte(body) == MAGIC and body or writtenNow .. body
+-- A body is an entry from its kind on. This returns one without its payload.
+local function bodyStart(kind, stamp, lifetime, entrySchema, tags)
+  local start = pack('>c1c8I6I2I2', kind, stamp, lifetime, entrySchema, prefixLength + (tags and HAS_TAGS or 0))
+  return tags and KINDS[kind] == 'entry' and start .. pack('>I4', #tags) .. tags or start
 end
 
 -- A key without the cache's prefix, as the indexes list it.
@@ -65,3 +47,17 @@ end
 local function integer(number)
   return format('%d', number)
 end
+
+-- Iterates over tags, which are packed as length and text: for _, tag in nextTag, tags, 1
+local function nextTag(tags, from)
+  if from > #tags then return nil end
+  local to = from + 2 + unpackBytes('>I2', tags, from)
+  return to, sub(tags, from, to - 1)
+end
+
+local function hasTag(tags, wanted)
+  for _, tag in nextTag, tags or '', 1 do
+    if tag == wanted then return true end
+  end
+end
+

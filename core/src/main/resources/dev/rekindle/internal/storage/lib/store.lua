@@ -1,19 +1,30 @@
--- The two ways in which an entry changes, each with its indexes.
+-- The ways in which an entry changes, each with its indexes. Uses lib/validity, lib/tiers and lib/tags.
+
+local function noteUntagged()
+  if hasUntagged == 1 then return end
+  call('SETRANGE', stateKey, UNTAGGED_AT, '\1')
+  hasUntagged = 1
+end
 
 -- Stores an entry over the old one, and returns 1. If Redis refuses, it returns the error and nothing has
 -- changed: SET comes first, because at maxmemory Redis refuses only a script's first write.
-local function store(key, raw, tags, old)
-  local written, kind, lifetime = unpackBytes('>xI6c1xxxxxxxxI6', raw)
+local function store(key, raw, old)
+  local written, kind, lifetime, owner, at = unpackBytes('>xI6xxxxxxc1xxxxxxxxI6xxI2', raw)
+  local left = math.max(0, written + lifetime - now)
   local tier, ttl = nil, lifetime
   if kind == 'V' then
-    tier = tierOf(lifetime)
+    tier = lifetime ~= FOREVER and tierOf(left) -- A tier's floor holds for the time that is left.
     ttl = nativeTtl(lifetime, tier)
   end
   local refusal = (ttl and try('SET', key, raw, 'PX', integer(ttl)) or try('SET', key, raw)).err
   if refusal then return refusal end
   if old then displaced(key, old) end
   if tier then file(tier, key, written + lifetime) end
-  if tagged and tags then link(idOf(key), now + (ttl or lifetime), tags) end
+  if owner < HAS_TAGS then
+    noteUntagged()
+  else
+    link(idOf(key), now + (ttl or lifetime), sub(raw, at + 4, at + 3 + unpackBytes('>I4', raw, at)))
+  end
   return 1
 end
 
@@ -24,16 +35,40 @@ local function delete(key, old)
   return 1
 end
 
+-- Returns an entry's tags, or nil if this instance cannot know them. Format 0xF9 has them only in the index.
+local function tagsOf(key, entry)
+  if not tagged then return nil end
+  local record = not entry.version and recordOf(idOf(key))
+  return entry.tags or record and record.tags or nil
+end
+
+-- Returns an entry's payload under a new header.
+local function rewritten(entry, written, stamp, lifetime, tags)
+  return pack('>BI6I6', MAGIC, written, version) .. bodyStart(entry.kind, stamp, lifetime, entry.schema, tags) ..
+    sub(entry.raw, entry.size + 1)
+end
+
+local function guardOf(kind, token, lifetime, failures)
+  return dating .. bodyStart(kind, token, lifetime, failures, tagged and '' or nil)
+end
+
+-- Returns the lease with this token if the key's string starts with it, even one that was invalidated.
+local function leaseIn(raw, token)
+  return raw and byte(raw, 14) == 76 and sub(raw, 15, 22) == token and parse(raw) -- 'L'
+end
+
 -- Ends a lease without a result. The entry that it carried, if any, goes back behind `guard`.
 local function release(key, raw, guard)
   local carried = occupant(raw)
   if not carried then
-    delete(key)
-    if guard ~= '' then call('SET', key, guard, 'PX', integer(parse(guard).lifetime)) end
+    if guard == '' then return delete(key) end
+    call('PERSIST', key) -- first, so that this works at maxmemory
+    call('SET', key, guard, 'PX', integer(parse(guard).lifetime))
+    if tagged then unlink(idOf(key)) end
     return 1
   end
   local ttl = call('PTTL', key)
-  call('DEL', key) -- first, so that this works at maxmemory
+  call('PERSIST', key) -- first, so that this works at maxmemory
   call('SET', key, guard .. carried.raw)
   if ttl >= 0 then call('PEXPIRE', key, integer(ttl + 1)) end
   return 1
@@ -44,3 +79,4 @@ local function outliveLease(key)
   local ttl = call('PTTL', key)
   if ttl >= 0 then call('PEXPIRE', key, integer(math.max(ttl, leaseTime))) end
 end
+

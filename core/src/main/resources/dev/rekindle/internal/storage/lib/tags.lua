@@ -11,11 +11,12 @@
 --   t <tag> <id>      for finding a tag's keys
 --   e <expiry> <id>   for pruning. A record that lives longer is filed anew only when this comes due.
 --
--- Tags are packed as length and text. A record can outlast its entry, and may then lack t members.
+-- A record can outlast its entry. Entries carry their tags, so a lost index can be made again.
+-- Uses lib/state and lib/entry.
 
-local tagsKey, taggedKey = KEYS[#KEYS - 1], KEYS[#KEYS]
-local LOADS_END, NO_EXPIRY = '\254l', 2 ^ 47
-local indexEnd, nextTag, recordOf, link, unlink, tidyTags
+local tagsKey, taggedKey = KEYS[#KEYS - 3], KEYS[#KEYS - 2]
+local LOADS_END, INDEX_NAME, INDEX_PASSED, NO_EXPIRY = '\254l', '\254u', '\254v', 2 ^ 47
+local indexEnd, recordOf, link, unlink, tidyTags
 
 if tagged then -- Defining a function costs as much as a command.
   local ttl = call('PTTL', tagsKey)
@@ -25,13 +26,6 @@ if tagged then -- Defining a function costs as much as a command.
   end
   indexEnd = ttl == -2 and 0 or ttl == -1 and NO_EXPIRY or now + ttl
   local linked, endBefore = false, indexEnd
-
-  -- Iterates over packed tags: for _, tag in nextTag, tags, 1
-  function nextTag(tags, from)
-    if from > #tags then return nil end
-    local to = from + 2 + unpackBytes('>I2', tags, from)
-    return to, sub(tags, from, to - 1)
-  end
 
   function recordOf(id)
     local raw = call('HGET', taggedKey, id)
@@ -82,7 +76,9 @@ if tagged then -- Defining a function costs as much as a command.
   -- Ends every script that changes the index: prunes more than the script can have added, and lets the
   -- index expire with its longest-lived record.
   function tidyTags()
-    for _, member in ipairs(call('ZRANGEBYLEX', tagsKey, '[e', '(e' .. pack('>I6', now), 'LIMIT', 0, 2 * count + 8)) do
+    -- An expiring cache's entry outlasts its deadline, and must still be found if the log hides it.
+    local most = reliable and #state >= logAt and 0 or 2 * count + 8
+    for _, member in ipairs(call('ZRANGEBYLEX', tagsKey, '[e', '(e' .. pack('>I6', now), 'LIMIT', 0, most)) do
       local id = sub(member, 8)
       local record = recordOf(id)
       if record.expiry < now then

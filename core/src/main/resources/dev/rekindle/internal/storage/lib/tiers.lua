@@ -1,8 +1,9 @@
 -- The tiers' sorted sets (id by due time), and the move of an overdue entry to the pending events.
+-- Uses lib/entry.
 
 local BACKUP = 60000 -- how long after it is due an indexed entry's native TTL ends
 
-local ownKeys = #KEYS - tierCount - (reliable and 5 or 0) - (tagged and 2 or 0)
+local ownKeys = #KEYS - tierCount - (reliable and 5 or 0) - (tagged and 2 or 0) - 2
 local pendingKey, eventsKey, deadKey, claimsKey, acksKey = unpack(KEYS, ownKeys + tierCount + 1)
 
 local OPEN = 'open' -- the field of `acks` that counts the unacknowledged events of all claims
@@ -31,9 +32,7 @@ end
 local function file(tier, key, deadline)
   local due = deadline + retention
   call('ZADD', tier, integer(due), idOf(key))
-  if reliable then
-    call('PERSIST', tier) -- it has a TTL if the cache was graded before
-  elseif call('PTTL', tier) < due + BACKUP - now then
+  if not reliable and call('PTTL', tier) < due + BACKUP - now then
     call('PEXPIREAT', tier, integer(due + BACKUP))
   end
 end
@@ -53,6 +52,10 @@ end
 local function displaced(key, entry)
   if not entry or entry.kind ~= 'V' then return end
   local tier = tierOf(entry.lifetime)
-  if tier then call('ZREM', tier, idOf(key)) end
-  if reliable and entry.deadline <= now then addPending(idOf(key), entry, 0, integer(entry.deadline)) end
+  if tier and call('ZREM', tier, idOf(key)) == 0 then -- It was moved here, or filed by another table.
+    for i = 1, tierCount do call('ZREM', KEYS[ownKeys + i], idOf(key)) end
+  end
+  if reliable and entry.deadline <= (entry.invalidatedAt or now) then
+    addPending(idOf(key), entry, 0, integer(entry.deadline))
+  end
 end

@@ -1,0 +1,298 @@
+package dev.rekindle.internal.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.rekindle.ExpiryTiers;
+import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Clock;
+import dev.rekindle.internal.policy.Lifetimes;
+import dev.rekindle.internal.policy.TierBand;
+import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Reply;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Moves an expiring cache's entries and events out of one place where they used to lie. Each is
+ * copied first and deleted then, and copying it twice changes nothing. So a move may be killed at
+ * any point, and run by several instances at once. Its commands name one slot, because a server
+ * that became a Cluster has an index and its entries in different ones.
+ */
+final class FormerPlace {
+  private static final int AT_A_TIME = 128;
+  private static final int ATTEMPTS = 20;
+
+  /** Long enough to hold the stamp in either format. */
+  private static final int ENTRY_START = 24;
+
+  private static final byte[] OPEN_EVENTS = "open".getBytes(UTF_8);
+
+  private final ScriptEnvelope envelope;
+  private final Place place;
+  private final SingleKeys redis;
+  private final Scanner scanner;
+  private final EntryWriter writer;
+  private final List<String> tierNames;
+
+  FormerPlace(ScriptEnvelope envelope, Descriptor.Arrangement arrangement) {
+    this.envelope = envelope;
+    this.place = new Place(envelope.keyspace.name, arrangement);
+    this.redis = new SingleKeys(envelope.router);
+    this.scanner = new Scanner(envelope);
+    this.writer = new EntryWriter(envelope, new ReplyBudget(envelope.router.loop()));
+    this.tierNames =
+        Stream.concat(envelope.tiers.stream(), TierBand.indexed(ExpiryTiers.indexed()).stream())
+            .map(ScriptEnvelope::tierName)
+            .distinct()
+            .toList();
+  }
+
+  private Flux<Integer> partitions() {
+    return Flux.range(0, place.partitions());
+  }
+
+  /** Emits whether any entry is filed here or any event held, at one command a partition. */
+  Mono<Boolean> hasDeadlines() {
+    List<String> names = new ArrayList<>(tierNames);
+    names.addAll(List.of(ScriptEnvelope.PENDING, ScriptEnvelope.CLAIMS, ScriptEnvelope.DEAD));
+    return partitions()
+        .flatMap(partition -> {
+          Command exists = Command.of("EXISTS");
+          names.forEach(name -> exists.add(place.ownKey(partition, name)));
+          return redis.call(place.stateKey(partition), exists);
+        })
+        .reduce(false, (found, reply) -> found || reply.number(0) > 0);
+  }
+
+  /** Moves what {@link #hasDeadlines} finds. */
+  Mono<Void> moveDeadlines() {
+    return partitions()
+        .concatMap(partition ->
+            Flux.fromIterable(tierNames).concatMap(name -> moveTier(place.ownKey(partition, name))))
+        .then(moveEvents());
+  }
+
+  /** Moves all there is, which takes a scan. */
+  Mono<Void> moveEverything() {
+    return scanner
+        .matching(place.ownPattern(ScriptEnvelope.TIER))
+        .concatMapIterable(page -> page, 1)
+        .map(set -> new String(set, UTF_8))
+        .filterWhen(set ->
+            partitions()
+                .any(partition -> set.startsWith(place.ownKey(partition, ScriptEnvelope.TIER))))
+        .concatMap(this::moveTier, 0)
+        .thenMany(scanner.entries(place))
+        .concatMap(page -> Flux.fromIterable(page).flatMap(this::move, atATime()), 0)
+        .then(moveEvents());
+  }
+
+  /** Fewer, if values are large. */
+  private int atATime() {
+    return Math.clamp((2 << 20) / Math.max(1, envelope.valueBytes()), 1, AT_A_TIME);
+  }
+
+  /** Ends with the tag index. An entry that comes later gets its tags from its value. */
+  private Mono<Void> moveEvents() {
+    return partitions()
+        .flatMap(
+            partition ->
+                eachOf(
+                        place.ownKey(partition, ScriptEnvelope.CLAIMS),
+                        1,
+                        claim -> moveClaim(partition, claim))
+                    .then(moveRecords(partition, ScriptEnvelope.PENDING, 'P'))
+                    .then(moveRecords(partition, ScriptEnvelope.DEAD, 'D'))
+                    .then(redis.call("UNLINK", place.ownKey(partition, ScriptEnvelope.TAGS)))
+                    .then(redis.call("UNLINK", place.ownKey(partition, ScriptEnvelope.TAGGED))),
+            4)
+        .then();
+  }
+
+  private Mono<Void> eachOf(String set, int most, Function<Scanner.Member, Mono<?>> action) {
+    return scanner
+        .members(set)
+        .concatMap(page -> Flux.fromIterable(page).flatMap(action, Math.min(most, atATime())), 0)
+        .then();
+  }
+
+  // Entries
+
+  private Mono<Void> moveTier(String set) {
+    return eachOf(
+        set,
+        AT_A_TIME,
+        member -> {
+          Key key = new Key(member.name());
+          return move(key, true).then(unlist(set, key));
+        });
+  }
+
+  /** No old instance can write where the set and the entry do not share a slot. */
+  private Mono<Reply> unlist(String set, Key key) {
+    if (place.arrangement.partitions() != envelope.keyspace.place().arrangement.partitions()) {
+      return redis.call("ZREM", set, key.id);
+    }
+    byte[] entry = place.entryKey(key);
+    return redis.call(
+        entry, Command.script(Scripts.UNLIST, 2, 256).add(set).add(entry).add(key.id));
+  }
+
+  /** Moves a key's entry, if this place has one. */
+  Mono<Void> move(Key key) {
+    return move(key, false);
+  }
+
+  private Mono<Void> move(Key key, boolean listed) {
+    byte[] redisKey = place.entryKey(key);
+    return Mono.defer(
+            () -> {
+              long began = Clock.SYSTEM.nanos();
+              return redis
+                  .get(redisKey)
+                  .flatMap(raw -> {
+                    Entry entry = Entry.read(ByteBuffer.wrap(raw));
+                    return isOurs(key, entry, listed)
+                        .filter(ours -> ours)
+                        .flatMap(_ -> copy(key, entry, raw, began))
+                        .flatMap(copied ->
+                            copied
+                                ? redis.deleteIfItStarts(redisKey, Arrays.copyOf(raw, ENTRY_START))
+                                : Mono.just(false));
+                  })
+                  .defaultIfEmpty(true);
+            })
+        .repeat(ATTEMPTS)
+        .filter(done -> done)
+        .next()
+        .switchIfEmpty(
+            Mono.error(() ->
+                new RedisUnavailableException("An entry keeps changing while it is moved", null)))
+        .then();
+  }
+
+  /**
+   * Format 0xF9 does not say whose an entry is. One with a colon in its key may belong to a cache
+   * whose prefix is longer, unless a tier here lists it, or it never expires and so is in none.
+   */
+  private Mono<Boolean> isOurs(Key key, Entry entry, boolean listed) {
+    int partition = key.partition(place.partitions());
+    if (entry.isForeignTo(place.prefix(partition).length)) {
+      return Mono.just(false);
+    }
+    if (listed || !entry.hasFormerFormat() || !key.text().contains(":")) {
+      return Mono.just(true);
+    }
+    if (entry.lifetime() == Lifetimes.FOREVER) {
+      return Mono.just(envelope.neverExpires);
+    }
+    return Flux.fromIterable(tierNames)
+        .flatMap(name -> redis.call("ZSCORE", place.ownKey(partition, name), key.id))
+        .reduce(false, (found, score) -> found || score.get(0) != null);
+  }
+
+  /** Emits false if the key may have been written here since the entry was read. */
+  private Mono<Boolean> copy(Key key, Entry entry, byte[] raw, long began) {
+    if (entry.kind() != Entry.Kind.VALUE) {
+      return Mono.just(true);
+    }
+    int partition = key.partition(place.partitions());
+    return redis
+        .get(place.stateKey(partition))
+        .map(PartitionState::of)
+        .defaultIfEmpty(PartitionState.MISSING)
+        .flatMap(state -> {
+          long invalidatedAt = entry.invalidatedAt(state, place.arrangement.reliable());
+          if (invalidatedAt == PartitionState.VALID) {
+            return tagsOf(key, entry)
+                .singleOptional()
+                .flatMap(tags -> adopt(Write.adopt(key, entry, tags.orElse(null), began)));
+          }
+          return entry.deadline() > invalidatedAt
+              ? Mono.just(true)
+              : adoptEvent(
+                      'P', Event.id(entry.stamp(), key), Event.record(0, raw), entry.deadline())
+                  .thenReturn(true);
+        });
+  }
+
+  private Mono<byte[]> tagsOf(Key key, Entry entry) {
+    if (!entry.hasFormerFormat() || !envelope.tagged) {
+      return Mono.justOrEmpty(entry.tags);
+    }
+    return redis
+        .call("HGET", ownKey(key, ScriptEnvelope.TAGGED), key.id)
+        .mapNotNull(reply -> (byte[]) reply.get(0))
+        .map(TagIndex::tagsOfRecord);
+  }
+
+  private Mono<Boolean> adopt(Write write) {
+    return Completion.toMono(envelope.router.loop(), done -> writer.send(write, done))
+        .map(Completion.Outcome::applied);
+  }
+
+  private String ownKey(Key key, String what) {
+    return place.ownKey(key.partition(place.partitions()), what);
+  }
+
+  // Events
+
+  /** A held event stays hidden until its claim would have lapsed. */
+  private Mono<?> moveClaim(int partition, Scanner.Member claim) {
+    byte[] token = claim.name();
+    String list = place.ownKey(partition, Claim.listName(new String(token, UTF_8)));
+    String acks = place.ownKey(partition, ScriptEnvelope.ACKS);
+    return redis
+        .call("HGET", acks, token)
+        .mapNotNull(reply -> (byte[]) reply.get(0))
+        .zipWith(redis.call(list.getBytes(UTF_8), Command.of("LRANGE", list, "0", "-1")))
+        .flatMapMany(both -> {
+          byte[] mask = both.getT1();
+          Reply items = both.getT2();
+          return Flux.range(0, items.size() / 2)
+              .filter(i -> mask[i] == '0')
+              .flatMap(i -> {
+                long stamp = Entry.read(ByteBuffer.wrap(items.bytes(i))).stamp();
+                byte[] id = Event.id(stamp, new Key(items.bytes(mask.length + i)));
+                return adoptEvent('P', id, Event.record(1, items.bytes(i)), claim.score());
+              });
+        })
+        .then(redis.call("HDEL", acks, token, OPEN_EVENTS))
+        .then(redis.call("UNLINK", list))
+        .then(redis.call("ZREM", place.ownKey(partition, ScriptEnvelope.CLAIMS), token));
+  }
+
+  private Mono<Void> moveRecords(int partition, String name, char kind) {
+    String set = place.ownKey(partition, name);
+    String records = place.ownKey(partition, ScriptEnvelope.EVENTS);
+    return eachOf(
+        set,
+        AT_A_TIME,
+        event ->
+            redis
+                .call("HGET", records, event.name())
+                .mapNotNull(reply -> (byte[]) reply.get(0))
+                .flatMap(record -> adoptEvent(kind, event.name(), record, event.score()))
+                .then(redis.call("HDEL", records, event.name()))
+                .then(redis.call("ZREM", set, event.name())));
+  }
+
+  private Mono<?> adoptEvent(char kind, byte[] id, byte[] record, long score) {
+    int partition = Event.keyOf(id).partition(envelope.keyspace.place().partitions());
+    return envelope.router.call(
+        partition,
+        false,
+        _ ->
+            envelope
+                .script(Scripts.ADOPT_EVENT, partition, new byte[] {(byte) kind})
+                .add(id)
+                .add(record)
+                .add(score));
+  }
+}

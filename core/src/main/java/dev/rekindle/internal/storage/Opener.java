@@ -1,0 +1,181 @@
+package dev.rekindle.internal.storage;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.rekindle.RedisSetupException;
+import dev.rekindle.RekindleException;
+import dev.rekindle.internal.support.Throttle;
+import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Session;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.UnaryOperator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Checks an instance's settings against the cache's descriptor, and gives partitions their state. A
+ * script runs only in a partition that has an open state, so nothing is written under settings that
+ * the descriptor has not admitted. Its publishers emit on the loop.
+ */
+final class Opener {
+  private static final Logger LOG = LoggerFactory.getLogger(Opener.class);
+
+  private final ScriptEnvelope envelope;
+  private final SingleKeys redis;
+  private final byte[] descriptorKey;
+  private final Throttle warnings = new Throttle();
+  private final Mono<Descriptor> sharedJoin = whileRunning(Mono.defer(this::join));
+  private final Map<Integer, Mono<?>> openings = new HashMap<>();
+
+  Opener(ScriptEnvelope envelope) {
+    this.envelope = envelope;
+    this.redis = new SingleKeys(envelope.router);
+    this.descriptorKey = (envelope.keyspace.name + "#layout").getBytes(UTF_8);
+  }
+
+  /** Returns the work, shared by those who subscribe while it runs. */
+  static <T> Mono<T> whileRunning(Mono<T> work) {
+    return work.cacheInvalidateIf(_ -> true);
+  }
+
+  /** Enters this instance in the descriptor, and closes the places that the cache has left. */
+  Mono<Descriptor> describe() {
+    return sharedJoin;
+  }
+
+  private Mono<Descriptor> join() {
+    return change(stored -> stored.joinedBy(own()))
+        .delayUntil(joined -> Flux.fromIterable(joined.formers()).concatMap(this::close))
+        .delayUntil(joined ->
+            // Copies are not moved: they are loaded again.
+            envelope.contents.isReplaceable() && !joined.moved() ? noteMoved() : Mono.empty());
+  }
+
+  Mono<?> noteMoved() {
+    return change(
+        stored -> stored.current().equals(own().current()) ? stored.afterTheMove() : stored);
+  }
+
+  private Descriptor own() {
+    return Descriptor.of(
+        envelope.keyspace.place().arrangement,
+        envelope.contents.hasEvents() ? envelope.tiers : List.of());
+  }
+
+  private Mono<Descriptor> change(UnaryOperator<Descriptor> change) {
+    return envelope
+        .router
+        .call(
+            descriptorKey,
+            session -> {
+              envelope.requireSuitable(session);
+              return Command.of("GET").add(descriptorKey);
+            })
+        .flatMap(answer -> {
+          byte[] seen = requireNonNullElse((byte[]) answer.reply().get(0), EncodedEntry.NOTHING);
+          Descriptor changed = change.apply(seen.length == 0 ? own() : admitting(seen));
+          byte[] text = changed.toString().getBytes(UTF_8);
+          return Arrays.equals(seen, text)
+              ? Mono.just(changed)
+              : redis
+                  .replace(descriptorKey, seen, text)
+                  .flatMap(replaced -> replaced ? Mono.just(changed) : change(change));
+        });
+  }
+
+  private Descriptor admitting(byte[] text) {
+    Descriptor stored = Descriptor.parse(new String(text, UTF_8));
+    String objection =
+        stored == null
+            ? new String(descriptorKey, UTF_8) + " is not of format 0xFA, which this release uses"
+            : stored.objectionTo(own().current());
+    if (objection == null) {
+      return requireNonNull(stored);
+    }
+    throw refusal(objection);
+  }
+
+  private RekindleException refusal(String objection) {
+    String message = "Cache \"" + envelope.cacheName + "\" cannot be used: " + objection;
+    if (!envelope.contents.isReplaceable()) {
+      return new RedisSetupException(message, null);
+    }
+    // Its reads fall back to the loader, so that an instance which a deploy has overtaken stays up.
+    warnings.occurred(_ -> LOG.warn("{}", message));
+    return new RekindleException(message, null);
+  }
+
+  private Mono<Void> close(Descriptor.Arrangement former) {
+    Place place = new Place(envelope.keyspace.name, former);
+    return Flux.range(0, place.partitions())
+        .map(place::stateKey)
+        .flatMap(key ->
+            redis.call(
+                key,
+                Command.of("SETRANGE").add(key).add(PartitionState.CLOSED_AT).add(new byte[] {1})))
+        .then();
+  }
+
+  /** Makes sure that a partition has an open state, or fails with the reason. For the loop only. */
+  Mono<?> open(int partition) {
+    return openings.computeIfAbsent(partition, _ -> whileRunning(opening(partition)));
+  }
+
+  private Mono<Boolean> opening(int partition) {
+    byte[] key = envelope.keyspace.place().stateKey(partition);
+    return envelope
+        .router
+        .call(partition, false, _ -> Command.of("GET").add(key))
+        .flatMap(answer -> {
+          byte[] seen = (byte[]) answer.reply().get(0);
+          if (seen != null && !PartitionState.of(seen).isClosed()) {
+            return Mono.just(true);
+          }
+          // Only a look at the descriptor that began after the partition was closed may reopen it.
+          return (seen == null ? describe() : join())
+              .then(requireNoFormerDeadlines(partition))
+              .then(initialState(partition, answer.session()))
+              .flatMap(state ->
+                  redis.replace(key, requireNonNullElse(seen, EncodedEntry.NOTHING), state));
+        });
+  }
+
+  /**
+   * An expiring cache of format 0xF9 has no descriptor, and its tiers have the names of an ordinary
+   * cache's, which would sweep them. Only its tiers lack a native TTL.
+   */
+  private Mono<Void> requireNoFormerDeadlines(int partition) {
+    return Flux.fromIterable(envelope.contents.hasEvents() ? List.of() : envelope.tiers)
+        .map(tier -> envelope.keyspace.place().ownKey(partition, ScriptEnvelope.tierName(tier)))
+        .flatMap(set -> redis.call("PTTL", set))
+        .filter(ttl -> ttl.number(0) == -1)
+        .next()
+        .flatMap(_ -> Mono.error(refusal(Descriptor.NOT_RELIABLE)));
+  }
+
+  /** A tag index without a state may hold the tags of entries of format 0xF9. */
+  private Mono<byte[]> initialState(int partition, Session session) {
+    boolean copies = envelope.contents.isReplaceable();
+    Mono<Boolean> hasIndex =
+        copies && envelope.tagged
+            ? redis
+                .call("EXISTS", envelope.keyspace.place().ownKey(partition, ScriptEnvelope.TAGGED))
+                .map(reply -> reply.number(0) == 1)
+            : Mono.just(false);
+    return hasIndex.map(retagging ->
+        PartitionState.initial(
+            ThreadLocalRandom.current().nextLong(1L << 40, 1L << 47),
+            copies && !envelope.tagged,
+            retagging,
+            // A state that was evicted took the time of the last clear with it.
+            session.mayEvict() ? 1_000 * (session.now() + 1) : 0));
+  }
+}

@@ -1,0 +1,178 @@
+package dev.rekindle.internal.storage;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.rekindle.RedisSetupException;
+import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.support.Throttle;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/**
+ * Brings an expiring cache's data home from where it lay before: in format 0xF9, as an ordinary
+ * cache, or in fewer partitions. Until all has come, an operation on a key first moves that key, so
+ * the cache can be used meanwhile. Afterwards it keeps looking for what an instance of format 0xF9
+ * still writes. For the loop only, but for its publishers.
+ */
+public final class Takeover {
+  private static final Logger LOG = LoggerFactory.getLogger(Takeover.class);
+  private static final long POLL_MILLIS = 5_000;
+  private static final int KEYS_AT_A_TIME = 256;
+
+  private record Operation(Runnable send, Consumer<RuntimeException> onFailure) {}
+
+  private final ScriptEnvelope envelope;
+  private final Loop loop;
+  private final Throttle warnings = new Throttle();
+  private final Mono<Boolean> round = Opener.whileRunning(Mono.defer(this::round));
+
+  /** The operations that wait, each key's in their order. */
+  private final Map<Key, List<Operation>> waiting = new HashMap<>();
+
+  private final ArrayDeque<Key> unstarted = new ArrayDeque<>();
+  private final Disposable.Swap background = Disposables.swap();
+  private @Nullable List<FormerPlace> sources;
+  private volatile boolean complete;
+
+  Takeover(ScriptEnvelope envelope) {
+    this.envelope = envelope;
+    this.loop = envelope.router.loop();
+  }
+
+  /** Starts the rounds, which go on until they are disposed of. Thread-safe. */
+  public Disposable start() {
+    loop.execute(this::poll);
+    return background;
+  }
+
+  private void poll() {
+    Runnable again = () -> background.replace(loop.after(POLL_MILLIS, this::poll));
+    Disposable.Swap running = Disposables.swap();
+    if (background.replace(running)) {
+      running.replace(round.doOnError(this::report).subscribe(null, _ -> again.run(), again));
+    }
+  }
+
+  /** Outages and set-up mistakes reach the cache's callers. */
+  private void report(Throwable failure) {
+    if (!(failure instanceof RedisUnavailableException || failure instanceof RedisSetupException)
+        && !envelope.router.admission().isClosed()) {
+      warnings.occurred(
+          _ -> LOG.warn("Cache \"{}\" could not move its older data", envelope.cacheName, failure));
+    }
+  }
+
+  /** Completes once nothing is known to lie elsewhere. */
+  Mono<Void> completion() {
+    return Mono.defer(() -> complete ? Mono.empty() : round.then());
+  }
+
+  private Mono<Boolean> round() {
+    return described()
+        .flatMap(descriptor -> {
+          List<FormerPlace> places = requireNonNull(sources);
+          if (!descriptor.moved()) {
+            complete = false;
+            return Flux.fromIterable(places)
+                .concatMap(FormerPlace::moveEverything)
+                .then(envelope.opener.noteMoved());
+          }
+          FormerPlace shared = places.getFirst();
+          return shared
+              .hasDeadlines()
+              .filter(found -> found)
+              .doOnNext(_ -> complete = false)
+              .flatMap(_ -> shared.moveDeadlines());
+        })
+        .then(Mono.fromCallable(() -> complete = true));
+  }
+
+  /** The first source is where an instance of format 0xF9 with this one's settings writes. */
+  private Mono<Descriptor> described() {
+    return envelope
+        .opener
+        .describe()
+        .doOnNext(descriptor -> {
+          envelope.sweepAlso(descriptor.tiers());
+          Set<Descriptor.Arrangement> places = new LinkedHashSet<>();
+          places.add(new Descriptor.Arrangement(false, descriptor.current().partitions()));
+          if (!descriptor.moved()) {
+            places.addAll(descriptor.formers());
+            places.add(new Descriptor.Arrangement(false, 0));
+          }
+          if (sources == null || !descriptor.moved() || sources.size() > 1) {
+            sources = places.stream().map(place -> new FormerPlace(envelope, place)).toList();
+          }
+        });
+  }
+
+  /** Returns whether operations must go through {@link #afterMoving}. */
+  boolean isUnderWay() {
+    return !complete || !waiting.isEmpty();
+  }
+
+  /** Sends an operation once its key has been moved, and after the key's earlier operations. */
+  void afterMoving(Key key, Runnable send, Consumer<RuntimeException> onFailure) {
+    List<Operation> operations = waiting.get(key);
+    if (operations == null && complete) {
+      send.run();
+      return;
+    }
+    if (operations == null) {
+      operations = new ArrayList<>();
+      waiting.put(key, operations);
+      unstarted.add(key);
+      loop.flushLater(this::startMoves);
+    }
+    operations.add(new Operation(send, onFailure));
+  }
+
+  private void startMoves() {
+    while (!unstarted.isEmpty()
+        && (complete || waiting.size() - unstarted.size() < KEYS_AT_A_TIME)) {
+      Key key = unstarted.remove();
+      (sources == null ? described().then() : Mono.<Void>empty())
+          .thenMany(Flux.defer(() -> Flux.fromIterable(requireNonNull(sources))))
+          .filter(_ -> !complete)
+          .concatMap(source -> source.move(key))
+          .subscribe(
+              null,
+              failure -> failed(key, (RuntimeException) failure),
+              () -> ended(key, operation -> operation.send.run()));
+    }
+  }
+
+  /** Those behind it have waited too, and would each wait as long again. */
+  private void failed(Key key, RuntimeException failure) {
+    Consumer<Operation> fail = operation -> operation.onFailure.accept(failure);
+    List<Key> behind =
+        failure instanceof RedisUnavailableException ? List.copyOf(unstarted) : List.of();
+    if (!behind.isEmpty()) {
+      unstarted.clear();
+    }
+    ended(key, fail);
+    behind.forEach(other -> ended(other, fail));
+  }
+
+  private void ended(Key key, Consumer<Operation> outcome) {
+    requireNonNull(waiting.remove(key))
+        .forEach(operation -> Loop.run(() -> outcome.accept(operation)));
+    if (!unstarted.isEmpty()) {
+      loop.flushLater(this::startMoves);
+    }
+  }
+}

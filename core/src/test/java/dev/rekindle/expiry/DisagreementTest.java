@@ -1,0 +1,181 @@
+package dev.rekindle.expiry;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.rekindle.CacheBuilder;
+import dev.rekindle.Expiration;
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryTiers;
+import dev.rekindle.ReactiveCache;
+import dev.rekindle.RedisSetupException;
+import dev.rekindle.Rekindle;
+import io.lettuce.core.api.sync.RedisCommands;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/** Instances that build one cache with different settings, as they do during a rolling deploy. */
+class DisagreementTest extends ExpiryFixture {
+  private static final BiFunction<String, String, List<String>> BY_KEY = (key, _) -> List.of(key);
+
+  private CacheBuilder<String, String> inPartitions(int count) {
+    return on(
+        closeLater(
+            Rekindle.builder()
+                .uri(stored.redis().uri())
+                .commandTimeout(PATIENCE)
+                .connectTimeout(PATIENCE)
+                .partitions(count)
+                .connect()));
+  }
+
+  private static void assertEvents(ExpiringCache<String, String> cache, List<String> keys) {
+    assertThat(claim(cache, keys.size()))
+        .allSatisfy(event -> assertThat(event.value()).isEqualTo(valueOf(event.key())))
+        .extracting(Expiration::key)
+        .containsExactlyInAnyOrderElementsOf(keys);
+  }
+
+  @Test
+  void aTagInvalidatesWhatAnInstanceWithoutTagsWritesOrLoads() {
+    ReactiveCache<String, String> without = ordinary().build();
+    ReactiveCache<String, String> with = ordinary().tags(BY_KEY).build();
+
+    for (int round = 0; round < 3; round++) {
+      Sinks.One<String> source = Sinks.one();
+      await(without.put("put", "old").then(with.put("other", "kept")));
+      CompletableFuture<String> load = without.get("loading", _ -> source.asMono()).toFuture();
+      eventually(() -> assertThat(source.currentSubscriberCount()).isOne());
+
+      await(with.invalidateTag("put").then(with.invalidateTag("loading")));
+      source.tryEmitValue("old").orThrow();
+      await(Mono.fromFuture(load));
+
+      for (ReactiveCache<String, String> cache : List.of(with, without)) {
+        assertThat(await(cache.get("put"))).isNull();
+        assertThat(await(cache.get("loading"))).isNull();
+        assertThat(await(cache.get("other"))).isEqualTo("kept");
+      }
+    }
+  }
+
+  @Test
+  void anExpiringCachesEntriesGetTheTagsThatTheyWereWrittenWithout() {
+    ExpiringCache<String, String> without = expiring().build();
+    ExpiringCache<String, String> with = expiring().tags(BY_KEY).build();
+
+    for (int round = 0; round < 2; round++) {
+      putUntil(without, keys(3), stored.now().plus(HOUR));
+      await(with.invalidateTag("k2"));
+
+      assertThat(await(without.get("k2"))).isNull();
+      assertThat(await(with.get("k1"))).isEqualTo(valueOf("k1"));
+    }
+    stored.age(HOUR);
+    assertEvents(with, keys(2));
+  }
+
+  @Test
+  void turningReliableExpiryOnKeepsTheEntriesAndRefusesTheWritesOfInstancesWithout() {
+    ReactiveCache<String, String> before = ordinary().build();
+    await(before.put("cleared", "v").then(before.clear()));
+    putUntil(before, keys(200), stored.now().plus(HOUR));
+
+    ExpiringCache<String, String> after = expiring().build();
+
+    assertThat(await(after.get("k7"))).isEqualTo(valueOf("k7"));
+    for (ReactiveCache<String, String> other :
+        List.of(before, ordinary().tiers(ExpiryTiers.indexed()).build())) {
+      assertThat(await(other.get("k0", Mono::just))).isEqualTo("k0");
+      for (Mono<?> write : List.of(other.put("k0", "v"), other.invalidate("k1"), other.clear())) {
+        assertThatThrownBy(() -> await(write))
+            .hasMessageContaining("reliableExpiry is on in Redis, and off here");
+      }
+    }
+    assertNoWork(after);
+    stored.age(HOUR);
+    assertEvents(after, keys(200));
+    assertWork(after, 0, 200, 0);
+  }
+
+  @Test
+  void morePartitionsTakeEntriesAndEventsAlongAndFewerAreRefused() {
+    ExpiringCache<String, String> before = inPartitions(4).tags(BY_KEY).reliableExpiry().build();
+    putDue(before, keys(201));
+    claim(before, 20);
+    await(before.put("live", "v").then(before.put("tagged", "v")));
+    before.release();
+    ExpiringCache<String, String> left = inPartitions(4).reliableExpiry().build();
+    await(left.expiryStats());
+
+    ExpiringCache<String, String> after = inPartitions(16).tags(BY_KEY).reliableExpiry().build();
+
+    await(after.invalidateTag("tagged"));
+    assertThat(await(after.get("live"))).isEqualTo("v");
+    assertThat(await(after.get("tagged"))).isNull();
+    assertEvents(after, keys(201));
+    for (Mono<?> call : List.of(left.put("k", "v"), left.get("live"), left.remove("live"))) {
+      assertThatThrownBy(() -> await(call))
+          .isInstanceOf(RedisSetupException.class)
+          .hasMessageContaining("partitions is 16 in Redis, and 4 here");
+    }
+    assertThatThrownBy(() -> await(expiring().build().get("live")))
+        .hasMessageContaining("partitions is 16 in Redis, and not set here");
+  }
+
+  @Test
+  void anOrdinaryCacheThatWasLeftWithFewerPartitionsServesNothingStale() {
+    ReactiveCache<String, String> before = ordinary().build();
+    await(before.put("k", "old"));
+
+    await(inPartitions(4).build().put("k", "new"));
+
+    assertThat(await(before.get("k", _ -> Mono.just("new")))).isEqualTo("new");
+    assertThatThrownBy(() -> await(before.invalidate("k"))).hasMessageContaining("partitions is 4");
+  }
+
+  @Test
+  void aRunningConsumerGetsTheEventsThatAnotherTierTableFiled() {
+    Inbox<Expiration<String, String>> events = new Inbox<>();
+    ExpiringCache<String, String> consumer = expiring().build();
+    await(consumer.expiryStats());
+    consumer.expirations().subscribe(events::add);
+
+    putDue(
+        expiring().tiers(ExpiryTiers.of(List.of(), ExpiryTiers.Handling.INDEXED)).build(), keys(5));
+
+    assertThat(events.next(5)).extracting(Expiration::key).hasSameElementsAs(keys(5));
+  }
+
+  @Test
+  void releasesThatCannotDecodeEachOtherDoNotReplaceAnEntryInTurn() {
+    ReactiveCache<String, String> older = ordinary().schemaVersion(1).build();
+    ReactiveCache<String, String> newer = ordinary().schemaVersion(2).build();
+
+    for (int i = 0; i < 10; i++) {
+      assertThat(await(older.get("k", _ -> Mono.just("older")))).isEqualTo("older");
+      assertThat(await(newer.get("k", _ -> Mono.just("newer")))).isEqualTo("newer");
+    }
+
+    assertThat(newer.stats().loads()).isOne();
+    stored.age(Duration.ofMinutes(2));
+    await(older.get("k", _ -> Mono.just("older")));
+    assertThat(await(older.get("k"))).isEqualTo("older");
+  }
+
+  @Test
+  void aDescriptorOfAnotherFormatIsNotTouched() {
+    RedisCommands<String, String> redis = stored.redis().primaries().get(0).commands();
+    redis.set(name + "#layout", "format=FB");
+
+    assertThatThrownBy(() -> await(expiring().build().put("k", "v")))
+        .isInstanceOf(RedisSetupException.class)
+        .hasMessageContaining(name + "#layout");
+    assertThat(redis.get(name + "#layout")).isEqualTo("format=FB");
+  }
+}
