@@ -8,9 +8,12 @@ import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.rekindle.CacheBuilder;
+import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.HandlerOptions;
 import dev.rekindle.MovableClock;
+import dev.rekindle.ReactiveCache;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.Rekindle;
@@ -20,8 +23,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -54,6 +59,43 @@ class ManagedServicesTest {
         Rekindle rekindle = connected(service.uri())) {
       Tour.take(rekindle);
     }
+  }
+
+  @Test
+  void keysAndTagsMayHoldBracesWhereTheHashTagEndsAtTheLastOne() throws IOException {
+    List<String> keys = IntStream.range(0, 100).mapToObj(i -> "{\"id\":{" + i + "}}x}").toList();
+    try (ServiceProxy service = new ServiceProxy(redis, Sharded::new);
+        Rekindle rekindle = patient().uri(service.uri()).connect();
+        Rekindle other = connected(service.uri())) {
+      ReactiveCache<String, String> near = tagged(rekindle).nearCache(1_000).build();
+      ReactiveCache<String, String> far = tagged(other).build();
+      String key = keys.getFirst();
+
+      assertThat(result(near.getAll(keys, missing -> Mono.just(Tour.echo(missing)))))
+          .isEqualTo(Tour.echo(keys));
+      assertThat(result(far.get(key))).isEqualTo(key);
+      eventually().until(() -> key.equals(result(near.get(key))) && near.stats().nearHits() > 0);
+      result(far.put(key, "new"));
+      eventually().until(() -> "new".equals(result(near.get(key))));
+      result(far.invalidateTag("{all}"));
+      assertThat(result(far.getAll(keys, _ -> Mono.just(Map.of())))).isEmpty();
+
+      ExpiringCache<String, String> due = strings(rekindle, "due").reliableExpiry().build();
+      result(
+          Flux.fromIterable(keys).flatMap(each -> due.put(each, "v", Duration.ofMillis(1))).then());
+      assertThat(
+              result(
+                  due.expirations()
+                      .take(keys.size())
+                      .delayUntil(Expiration::ack)
+                      .map(Expiration::key)
+                      .collectList()))
+          .containsExactlyInAnyOrderElementsOf(keys);
+    }
+  }
+
+  private static CacheBuilder<String, String> tagged(Rekindle rekindle) {
+    return strings(rekindle, "{c}").tags((_, _) -> List.of("{all}")).failClosed();
   }
 
   private ServiceProxy withoutTracking() throws IOException {

@@ -3,6 +3,7 @@ package dev.rekindle.internal.storage;
 import dev.rekindle.internal.transport.BatchItem;
 import dev.rekindle.internal.transport.Batcher;
 import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Layout;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Session;
 import java.nio.ByteBuffer;
@@ -57,8 +58,8 @@ public final class Reader extends Batcher<Reader.Read> {
     }
 
     @Override
-    protected final int partition(int partitions) {
-      return key.partition(partitions);
+    protected final int partition(Layout layout) {
+      return key.partitionIn(layout);
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.rekindle.internal.transport.BatchItem;
 import dev.rekindle.internal.transport.Batcher;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Failures;
+import dev.rekindle.internal.transport.Layout;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Script;
 import dev.rekindle.internal.transport.Session;
@@ -83,8 +84,8 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     }
 
     @Override
-    protected int partition(int partitions) {
-      return key.partition(partitions);
+    protected int partition(Layout layout) {
+      return key.partitionIn(layout);
     }
 
     @Override

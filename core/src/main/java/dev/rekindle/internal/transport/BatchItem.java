@@ -12,7 +12,7 @@ public abstract class BatchItem {
     return sentAt;
   }
 
-  protected abstract int partition(int partitions);
+  protected abstract int partition(Layout layout);
 
   /** Returns about how many bytes it adds to the command and the reply. */
   protected abstract int bytes();

@@ -1,5 +1,7 @@
 package dev.rekindle.internal.transport;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rekindle.internal.engine.Loop;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -75,7 +77,7 @@ public abstract class Batcher<I extends BatchItem> {
       }
       lanes.addAll(Collections.nCopies(layout.partitions(), null));
     }
-    int partition = item.partition(lanes.size());
+    int partition = item.partition(requireNonNull(router.layout()));
     Lane lane = lanes.get(partition);
     if (lane == null) {
       lane = new Lane(partition);

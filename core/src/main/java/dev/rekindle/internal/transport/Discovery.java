@@ -1,7 +1,6 @@
 package dev.rekindle.internal.transport;
 
 import dev.rekindle.RedisSetupException;
-import dev.rekindle.RedisUnavailableException;
 import io.lettuce.core.RedisURI;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -115,21 +114,9 @@ final class Discovery {
                 null);
           }
           hello.requirePrimary(link);
-          return isSharded(link)
-              .map(sharded -> new Informant(link, Topology.single(uri, sharded), null));
+          return Sharding.probe(link, keyPrefix)
+              .map(sharding -> new Informant(link, Topology.single(uri, sharding), null));
         });
-  }
-
-  /**
-   * Some services spread the keys over shards behind one address. That shows only when a script's
-   * keys have different hash tags. This script touches neither.
-   */
-  private Mono<Boolean> isSharded(Link link) {
-    return link.call(Command.of("EVAL", "return 1", "2", keyPrefix + "{a}", keyPrefix + "{b}"))
-        .thenReturn(false)
-        .onErrorResume(
-            e -> !(e instanceof RedisUnavailableException),
-            e -> Mono.just(String.valueOf(e.getMessage()).contains("CROSSSLOT")));
   }
 
   private static Mono<Topology> askSentinel(Link link, RedisURI seed) {
@@ -142,7 +129,8 @@ final class Discovery {
                 null);
           }
           return Topology.single(
-              Connector.sibling(seed, address.text(0), Integer.parseInt(address.text(1))), false);
+              Connector.sibling(seed, address.text(0), Integer.parseInt(address.text(1))),
+              Sharding.NONE);
         });
   }
 

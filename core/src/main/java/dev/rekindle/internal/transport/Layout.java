@@ -12,8 +12,10 @@ public final class Layout {
 
   private final String[] tags;
   private final int[] slots;
+  private final boolean allowsBraces;
 
-  private Layout(int partitions, boolean tagged) {
+  private Layout(int partitions, boolean tagged, boolean allowsBraces) {
+    this.allowsBraces = allowsBraces;
     tags = new String[partitions];
     slots = new int[partitions];
     Arrays.fill(tags, "");
@@ -30,10 +32,17 @@ public final class Layout {
 
   /** Returns the layout for a topology and the configured partition count, zero for none. */
   public static Layout of(boolean cluster, int partitions) {
-    if (partitions > 0) {
-      return new Layout(partitions, true);
-    }
-    return new Layout(cluster ? CLUSTER_PARTITIONS : 1, cluster);
+    return of(cluster ? Sharding.FIRST_BRACE : Sharding.NONE, partitions);
+  }
+
+  static Layout of(Sharding sharding, int partitions) {
+    int count = partitions == 0 && sharding != Sharding.NONE ? CLUSTER_PARTITIONS : partitions;
+    return new Layout(Math.max(1, count), count > 0, sharding != Sharding.LAST_BRACE);
+  }
+
+  /** Returns whether a closing brace may follow the hash tag in a key. */
+  public boolean allowsBraces() {
+    return allowsBraces;
   }
 
   public int partitions() {

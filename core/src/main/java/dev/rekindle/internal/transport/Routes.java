@@ -38,7 +38,7 @@ final class Routes {
       Runnable onStateChange) {
     this.connector = connector;
     this.topology = topology;
-    this.layout = Layout.of(topology.sharded(), partitions);
+    this.layout = Layout.of(topology.sharding(), partitions);
     this.invalidations = invalidations;
     this.onStateChange = onStateChange;
     this.owners = new Primary[layout.partitions()];

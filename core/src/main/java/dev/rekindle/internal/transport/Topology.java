@@ -16,15 +16,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Who holds the data.
  *
- * @param sharded whether the keys of a script must share a hash tag, which a server that is no
- *     Cluster may demand too
  * @param seed the URI whose credentials and TLS settings the nodes share
  * @param owners the primary of a hash slot, or null while it has none
  * @param hostNames the names that nodes announce, by the IP address and port that redirections give
  */
 record Topology(
     boolean cluster,
-    boolean sharded,
+    Sharding sharding,
     RedisURI seed,
     List<RedisURI> primaries,
     IntFunction<@Nullable RedisURI> owners,
@@ -34,8 +32,8 @@ record Topology(
   private static final Pattern NAMED_NODE =
       Pattern.compile("(?m)^\\S+ (\\S+:\\d+)@\\d+,([^,\\s]+)");
 
-  static Topology single(RedisURI primary, boolean sharded) {
-    return new Topology(false, sharded, primary, List.of(primary), _ -> primary, Map.of());
+  static Topology single(RedisURI primary, Sharding sharding) {
+    return new Topology(false, sharding, primary, List.of(primary), _ -> primary, Map.of());
   }
 
   /** Reads what the node at {@code asked} answered to {@code CLUSTER NODES}. */
@@ -58,7 +56,7 @@ record Topology(
     }
     return new Topology(
         true,
-        true,
+        Sharding.FIRST_BRACE,
         asked,
         List.copyOf(primaries.keySet()),
         slot ->
