@@ -38,7 +38,8 @@ import reactor.core.publisher.Mono;
  *
  * <p><b>In a Spring reactive transaction</b> updates wait for the commit and are dropped on
  * rollback, and cancelling cancels the source at once. Reads are served hits, but what they load is
- * neither stored nor shared. They bypass a cache for which their transaction holds an update.
+ * not shared, and is stored only from a read-only transaction. They bypass a cache for which their
+ * transaction holds an update.
  */
 public final class CacheOperators {
   private static final int DEFAULT_BATCH = 256;

@@ -145,6 +145,15 @@ class CacheOperatorsTest {
   }
 
   @Test
+  void aWriteThroughWhoseReplyComesLastLeavesNoValue() {
+    Mono<String> second = Mono.just("newer").transform(writeThrough(cache, 1));
+
+    second.thenReturn("older").transform(writeThrough(cache, 1)).block();
+
+    StepVerifier.create(cache.get(1)).verifyComplete();
+  }
+
+  @Test
   void writeThroughNeverLeavesTheOlderValueBehind() {
     cache.putAll(Map.of(1, "old", 2, "old", 3, "old")).block();
 

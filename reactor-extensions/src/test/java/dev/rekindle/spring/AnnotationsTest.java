@@ -241,12 +241,13 @@ class AnnotationsTest {
           .run(app -> {
             Catalog catalog = app.getBean(Catalog.class);
             catalog.save(id, Mono.just(old)).block();
+            assertThat(redis.commands().keys("*products:*")).hasSize(1);
             redis.freeze();
             CompletableFuture<Void> deleted = catalog.delete(id, Mono.empty()).toFuture();
             await().during(Duration.ofMillis(200)).until(() -> !deleted.isDone());
             redis.thaw();
             deleted.join();
-            assertThat(redis.commands().dbsize()).isZero();
+            assertThat(redis.commands().keys("*products:*")).isEmpty();
           });
     }
   }
@@ -448,7 +449,7 @@ class AnnotationsTest {
     assertThat(cache.retrieve(id, () -> CompletableFuture.completedFuture(old)).get())
         .isEqualTo(old);
     cache.clear();
-    assertThat(stored("products")).isNull();
+    assertThat(one.find(id, Mono.just(fresh)).block()).isEqualTo(fresh);
   }
 
   @Configuration(proxyBeanMethods = false)

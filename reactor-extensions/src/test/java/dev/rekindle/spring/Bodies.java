@@ -47,6 +47,11 @@ public class Bodies {
     return body.get();
   }
 
+  @CachePut(key = "#id")
+  public Mono<String> saveReactively(long id, Supplier<Mono<String>> body) {
+    return body.get();
+  }
+
   @CacheEvict(key = "#id")
   public void delete(long id) {}
 

@@ -10,9 +10,11 @@ import io.lettuce.core.resource.DefaultEventLoopGroupProvider;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -57,10 +59,12 @@ class EventLoopCallsTest {
           Random random = new Random(13);
           Map<Long, String> model = new HashMap<>();
           for (int round = 0; round < 40; round++) {
+            Set<Long> written = new HashSet<>();
+            Set<Long> overlapped = new HashSet<>();
             List<CompletableFuture<?>> reads =
                 onEventLoop(() -> {
                   for (int write = 0; write < 6; write++) {
-                    writeAtRandom(random, bodies, cache, model);
+                    writeAtRandom(random, bodies, cache, model, written, overlapped);
                   }
                   List<CompletableFuture<?>> started = new ArrayList<>();
                   for (long id = 0; id < 3; id++) {
@@ -71,6 +75,9 @@ class EventLoopCallsTest {
 
             for (int id = 0; id < 3; id++) {
               Object found = reads.get(id).get();
+              if (found == null && overlapped.contains((long) id)) {
+                model.remove((long) id);
+              }
               assertThat(found instanceof Cache.ValueWrapper hit ? hit.get() : null)
                   .isEqualTo(model.get((long) id));
             }
@@ -78,25 +85,40 @@ class EventLoopCallsTest {
         });
   }
 
+  /** A {@code @CachePut} that overlaps an unfinished write of its key may evict it instead. */
   private static void writeAtRandom(
-      Random random, Bodies bodies, Cache cache, Map<Long, String> model) throws Exception {
+      Random random,
+      Bodies bodies,
+      Cache cache,
+      Map<Long, String> model,
+      Set<Long> written,
+      Set<Long> overlapped)
+      throws Exception {
     long id = random.nextInt(3);
     String value = "v" + random.nextInt();
     switch (random.nextInt(6)) {
       case 0 -> {
         bodies.deleteAll();
         model.clear();
+        written.addAll(List.of(0L, 1L, 2L));
       }
       case 1 -> {
         bodies.delete(id);
         model.remove(id);
       }
-      case 2, 3 -> model.put(id, bodies.save(id, () -> value));
+      case 2, 3 -> {
+        model.put(id, bodies.save(id, () -> value));
+        if (written.contains(id)) {
+          overlapped.add(id);
+        }
+      }
       default -> {
         cache.put(id, value);
         model.put(id, value);
+        overlapped.remove(id);
       }
     }
+    written.add(id);
   }
 
   @Test

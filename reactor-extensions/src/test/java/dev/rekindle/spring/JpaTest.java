@@ -149,4 +149,17 @@ class JpaTest {
 
     assertThat(hit(() -> AUTHORS.findById(1L)).orElseThrow().genres).containsOnly("verse", "prose");
   }
+
+  @Test
+  void callsInsideAReadOnlyTransactionFillTheCache() {
+    TransactionTemplate service =
+        new TransactionTemplate(APP.getBean(PlatformTransactionManager.class));
+    service.setReadOnly(true);
+
+    Optional<Author> found = hit(() -> service.execute(_ -> AUTHORS.findById(2L)));
+    Optional<Author> absent = hit(() -> service.execute(_ -> AUTHORS.findById(8L)));
+
+    assertThat(found.orElseThrow().name).isEqualTo("Bo");
+    assertThat(absent).isEmpty();
+  }
 }

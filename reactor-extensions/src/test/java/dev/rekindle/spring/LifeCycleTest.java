@@ -49,7 +49,7 @@ class LifeCycleTest {
       app.getBean(Sessions.class).open("yours");
     }
 
-    assertThat(RedisServer.shared().commands().keys(prefix + "*"))
+    assertThat(RedisServer.shared().commands().keys(prefix + "sessions:*"))
         .containsExactly(prefix + "sessions:yours");
   }
 

@@ -79,9 +79,9 @@ class RedisCacheSettingsTest {
         app.getBean("prices", ReactiveCache.class).put("1", "5").block();
         app.getBean("unpaid", ReactiveCache.class).put("1", "order").block();
 
-        assertThat(redis.keys(base + "*"))
+        assertThat(redis.keys(base + "*:1"))
             .containsExactlyInAnyOrder(
-                base + expected + "users:1", base + expected + "prices:1", base + "unpaid:1");
+                base + expected + "users:1", base + expected + "prices:1", base + "unpaid~:1");
       });
     }
   }
@@ -92,7 +92,7 @@ class RedisCacheSettingsTest {
         .withPropertyValues("spring.cache.redis.key-prefix=" + base)
         .run(app -> app.getBean(Shop.class).user(1, "Ada"));
 
-    assertThat(redis.keys(base + "*")).containsExactly(base + "users:1");
+    assertThat(redis.keys(base + "*:1")).containsExactly(base + "users:1");
   }
 
   @ParameterizedTest

@@ -39,6 +39,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
@@ -456,16 +457,63 @@ class TransactionsTest {
     assertThat(cache.get(-10 * id - 1).block()).isEqualTo("after");
   }
 
-  @Test
-  void aReadOnlyJdbcTransactionFillsTheCacheOnlyIfItHasNoSnapshot() {
+  private static TransactionTemplate readOnlyJdbc(Isolation isolation) {
     TransactionTemplate jdbc = jdbc();
     jdbc.setReadOnly(true);
+    jdbc.setIsolationLevel(isolation.value());
+    return jdbc;
+  }
 
-    jdbc.executeWithoutResult(status -> names.findNow(id));
+  private static TransactionalOperator readOnly() {
+    DefaultTransactionDefinition definition = new DefaultTransactionDefinition();
+    definition.setReadOnly(true);
+    return TransactionalOperator.create(APP.getBean(ReactiveTransactionManager.class), definition);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aReadOnlyJdbcTransactionFillsTheCacheUnlessItCanSeeUncommittedRows(Isolation isolation) {
+    readOnlyJdbc(isolation).executeWithoutResult(_ -> names.findNow(id));
+
+    assertThat(cache.get(id).block())
+        .isEqualTo(isolation == Isolation.READ_UNCOMMITTED ? null : "old");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aSnapshotThatPredatesAnInvalidationIsNotStored(Invalidation how) {
+    readOnlyJdbc(Isolation.SERIALIZABLE)
+        .executeWithoutResult(_ -> {
+          JDBC.queryForList("select * from names");
+          CompletableFuture.runAsync(() -> update(id).then(directly(how)).block()).join();
+
+          assertThat(names.findNow(id)).isEqualTo("old");
+        });
+
+    assertThat(names.findNow(id)).isEqualTo("new");
+  }
+
+  @Test
+  void aReadOnlyTransactionThatWritesAllTheSameFillsNothing() {
+    readOnlyJdbc(Isolation.DEFAULT)
+        .executeWithoutResult(status -> {
+          names.renameNow(id);
+          assertThat(names.findNow(id)).isEqualTo("new");
+          status.setRollbackOnly();
+        });
+
+    assertThat(names.findNow(id)).isEqualTo("old");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"CACHEABLE", "CACHED", "ENRICH"})
+  void aReadOnlyReactiveTransactionFillsTheCacheUnlessTheKeyChangedSinceItBegan(Read how) {
+    Mono<?> elsewhere = Mono.fromFuture(() -> cache.invalidate(id).toFuture());
+    assertThat(readOnly().transactional(elsewhere.then(read(how))).block()).isEqualTo("old");
     assertThat(cache.get(id).block()).isNull();
 
-    jdbc.setIsolationLevel(TransactionDefinition.ISOLATION_READ_COMMITTED);
-    jdbc.executeWithoutResult(status -> names.findNow(id));
+    readOnly().transactional(read(how)).block();
+
     assertThat(cache.get(id).block()).isEqualTo("old");
   }
 }
