@@ -13,6 +13,8 @@ module dev.rekindle.extensions {
   requires static spring.aop;
   requires static spring.beans;
   requires static spring.boot;
+  requires static spring.boot.actuator;
+  requires static spring.boot.actuator.autoconfigure;
   requires static spring.boot.autoconfigure;
   requires static spring.boot.cache;
   requires static spring.boot.data.redis;
@@ -41,6 +43,7 @@ module dev.rekindle.extensions {
   opens dev.rekindle.spring.autoconfigure to
       spring.beans,
       spring.boot,
+      spring.boot.actuator,
       spring.context,
       spring.core;
   opens dev.rekindle.operators.internal to

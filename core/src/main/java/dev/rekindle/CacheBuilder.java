@@ -42,12 +42,14 @@ public final class CacheBuilder<K, V> extends CacheOptions<K, V, CacheBuilder<K,
    */
   public CacheBuilder<K, V> jitter(Duration spread) {
     spec.jitter = Jitter.around(Checks.millis("jitter", spread));
+    spec.jitterText = spread.toString();
     return forCopies("jitter");
   }
 
   /** Uses TTLs exactly as they are given. */
   public CacheBuilder<K, V> noJitter() {
     spec.jitter = Jitter.NONE;
+    spec.jitterText = "none";
     spec.copyOptions.remove("jitter");
     return this;
   }

@@ -30,6 +30,7 @@ public abstract sealed class CacheOptions<K, V, B> permits CacheBuilder, Expirin
   public B ttl(Duration ttl) {
     long millis = Checks.millis("ttl", ttl);
     spec.ttl = (key, value) -> millis;
+    spec.ttlText = ttl.toString();
     return self();
   }
 
@@ -37,6 +38,7 @@ public abstract sealed class CacheOptions<K, V, B> permits CacheBuilder, Expirin
   public B ttl(BiFunction<? super K, ? super V, Duration> ttl) {
     requireNonNull(ttl, "ttl");
     spec.ttl = (key, value) -> Checks.millis("the computed ttl", ttl.apply(key, value));
+    spec.ttlText = "computed";
     return self();
   }
 

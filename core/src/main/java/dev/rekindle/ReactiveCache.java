@@ -133,6 +133,9 @@ public interface ReactiveCache<K, V> {
    */
   Flux<ReindexProgress> reindex();
 
+  /** Returns the calls that explain this cache's entries and settings. */
+  CacheAdmin<K> admin();
+
   /** Returns this instance's counters for the cache, without asking Redis. */
   CacheStats stats();
 

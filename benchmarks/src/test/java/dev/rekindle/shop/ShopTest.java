@@ -180,6 +180,20 @@ class ShopTest {
   }
 
   @Test
+  void actuatorExplainsAnEntryButChangesNothing() {
+    long id = place().id();
+
+    assertThat(body(first.get().uri("/actuator/rekindle"), String.class))
+        .contains("products", "unpaid");
+    assertThat(body(first.get().uri("/actuator/rekindle/unpaid"), String.class))
+        .contains("\"ttl\":\"PT", "\"backlog\":", "\"deadLetters\":[]");
+    assertThat(body(second.get().uri("/actuator/rekindle/unpaid?key=" + id), String.class))
+        .contains("\"state\":\"FRESH\"", "\"tier\":\"INDEXED\"", ":" + id + "\"");
+    first.get().uri("/actuator/rekindle/unknown").exchange().expectStatus().isNotFound();
+    first.post().uri("/actuator/rekindle/unpaid").exchange().expectStatus().isEqualTo(405);
+  }
+
+  @Test
   void actuatorReportsRekindleAndItsCaches() {
     assertThat(body(first.get().uri("/actuator/health/rekindle"), String.class)).contains("\"UP\"");
     assertThat(body(first.get().uri("/actuator/caches"), String.class)).contains("products");

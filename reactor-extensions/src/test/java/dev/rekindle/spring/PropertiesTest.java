@@ -75,6 +75,21 @@ class PropertiesTest {
         .run(app -> assertThat(ttlOfAUser(app)).isBetween(ttl.minusMinutes(1), ttl.plusSeconds(1)));
   }
 
+  @ParameterizedTest
+  @CsvSource({"10, PT5M", "0,"})
+  void nearCopiesAreKeptForAnOutageWhereThereIsANearCache(int entries, String maxAge) {
+    valid
+        .withPropertyValues(
+            "rekindle.defaults.near-cache-in-outage=5m",
+            "rekindle.caches.users.near-cache=" + entries)
+        .run(app -> {
+          Object users = app.getBean(CacheManager.class).getCache("users").getNativeCache();
+
+          assertThat(((ReactiveCache<?, ?>) users).admin().settings().get("nearCacheInOutage"))
+              .isEqualTo(maxAge);
+        });
+  }
+
   @Test
   void aCacheCanOptOutOfDefaults() {
     valid

@@ -1,5 +1,7 @@
 package dev.rekindle.internal.cache;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.LoadInterceptor;
 import dev.rekindle.ReactiveCache;
@@ -149,6 +151,12 @@ public final class Caches {
         envelope,
         gets,
         writes,
+        new Inspector<>(
+            spec,
+            requireNonNullElse(spec.scheduler, handoff.scheduler()),
+            encoding,
+            keyspace,
+            gets::fetch),
         new Sweeps(router, keyspace, envelope, ticks, lifetime.ended()));
   }
 

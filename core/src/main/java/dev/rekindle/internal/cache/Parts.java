@@ -1,5 +1,6 @@
 package dev.rekindle.internal.cache;
 
+import dev.rekindle.CacheAdmin;
 import dev.rekindle.LoadInterceptor;
 import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.expiry.Sweeps;
@@ -30,4 +31,5 @@ record Parts<K, V>(
     ScriptEnvelope envelope,
     GetPipeline<K, V> gets,
     WritePipeline writes,
+    CacheAdmin<K> admin,
     Sweeps sweeps) {}

@@ -3,6 +3,7 @@ package dev.rekindle.internal.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.CacheAdmin;
 import dev.rekindle.CacheStats;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
@@ -288,6 +289,11 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
   @Override
   public Flux<ReindexProgress> reindex() {
     return offTheLoop(reindexer.reindex());
+  }
+
+  @Override
+  public CacheAdmin<K> admin() {
+    return parts.admin();
   }
 
   @Override

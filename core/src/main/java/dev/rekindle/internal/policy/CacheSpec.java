@@ -37,10 +37,12 @@ public final class CacheSpec<K, V> {
   public final Set<String> copyOptions = new LinkedHashSet<>();
 
   public @Nullable ToLongBiFunction<K, V> ttl;
+  public String ttlText = "";
   public boolean neverExpire;
   public Contents contents = Contents.COPIES;
   public @Nullable ExpiryTiers tiers;
   public Jitter jitter = Jitter.SHORTEN;
+  public String jitterText = "up to 10% shorter";
   public int schemaVersion;
   public final Map<Integer, Upgrade<?, V>> upgrades = new HashMap<>();
   public int maxValueBytes = 32 << 20;

@@ -23,6 +23,14 @@ public record TierBand(long floor, long bound) {
     return handled(table, ExpiryTiers.Handling.ROUNDED);
   }
 
+  public static ExpiryTiers.Handling handlingOf(ExpiryTiers table, long lifetime) {
+    return table.tiers().stream()
+        .filter(tier -> lifetime <= tier.upTo().toMillis())
+        .map(ExpiryTiers.Tier::handling)
+        .findFirst()
+        .orElse(table.beyond());
+  }
+
   private static List<TierBand> handled(ExpiryTiers table, ExpiryTiers.Handling handling) {
     List<TierBand> bands = new ArrayList<>();
     long floor = 0;

@@ -54,7 +54,11 @@ public final class Encoding<K, V> {
   }
 
   public Key key(K key) {
-    byte[] id = Text.encode(keyCodec.encode(requireNonNull(key, "key")));
+    return rawKey(keyCodec.encode(requireNonNull(key, "key")));
+  }
+
+  public Key rawKey(String text) {
+    byte[] id = Text.encode(text);
     if (id.length > MAX_KEY_BYTES) {
       throw new IllegalArgumentException(
           "a key of cache \"" + name + "\" has " + id.length + " bytes; the limit is 4 KiB");
@@ -84,6 +88,11 @@ public final class Encoding<K, V> {
    */
   public @Nullable V copy(EncodedEntry encoded) {
     return payloads.decode(encoded.payload);
+  }
+
+  /** Returns whether {@link #decode} would return a value, without counting or logging. */
+  public boolean canDecode(Entry entry) {
+    return payloads.canDecode(entry);
   }
 
   /** Returns whether callers may share this object, because none can change any part of it. */

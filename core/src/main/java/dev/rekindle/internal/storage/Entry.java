@@ -1,6 +1,7 @@
 package dev.rekindle.internal.storage;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -220,6 +221,10 @@ public final class Entry {
 
   public long stamp() {
     return stamp;
+  }
+
+  public List<String> tagNames() {
+    return tags == null ? List.of() : Tags.names(tags);
   }
 
   public byte[] payload() {

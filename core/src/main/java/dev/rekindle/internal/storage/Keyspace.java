@@ -3,6 +3,7 @@ package dev.rekindle.internal.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.internal.codec.Text;
 import dev.rekindle.internal.transport.Layout;
 import dev.rekindle.internal.transport.Router;
 import java.util.List;
@@ -51,6 +52,11 @@ public final class Keyspace {
   public Disposable observe(Observer observer) {
     observers.add(observer);
     return () -> observers.remove(observer);
+  }
+
+  /** Returns an entry's name in Redis. The key must have been read or written. */
+  public String nameOf(Key key) {
+    return Text.decode(place().entryKey(key));
   }
 
   public void written(Key key) {

@@ -27,6 +27,7 @@ final class Payloads<V> {
 
   private final String name;
   private final Codec<V> codec;
+  private final Function<byte[], V> current;
   private final int schemaVersion;
   private final Map<Integer, Function<byte[], V>> upgrades = new HashMap<>();
   private final Compression compression;
@@ -37,6 +38,7 @@ final class Payloads<V> {
   Payloads(CacheSpec<?, V> spec, CodecContext context, Counters counters) {
     this.name = spec.name;
     this.codec = bind(spec.codec, context);
+    this.current = codec::decode;
     this.schemaVersion = spec.schemaVersion;
     spec.upgrades.forEach((version, upgrade) -> upgrades.put(version, reader(upgrade, context)));
     this.compression = new Compression(spec.compressAbove, spec.maxValueBytes);
@@ -57,25 +59,35 @@ final class Payloads<V> {
     return payload -> upgrade.conversion().apply(older.decode(payload));
   }
 
-  @Nullable V decode(Entry entry) {
+  /** Returns what reads this entry's payload, or null if nothing does. */
+  private @Nullable Function<byte[], V> readerOf(Entry entry) {
     if (entry.kind() != Entry.Kind.VALUE) {
-      return unreadable();
+      return null;
     }
-    if (entry.schemaVersion == schemaVersion) {
-      return decode(entry.payload);
+    return entry.schemaVersion == schemaVersion ? current : upgrades.get(entry.schemaVersion);
+  }
+
+  boolean canDecode(Entry entry) {
+    Function<byte[], V> reader = readerOf(entry);
+    try {
+      return reader != null && reader.apply(compression.unpack(entry.payload)) != null;
+    } catch (Throwable e) {
+      return false;
     }
-    Function<byte[], V> upgrade = upgrades.get(entry.schemaVersion);
-    return upgrade == null ? unreadable() : decode(entry.payload, upgrade);
+  }
+
+  @Nullable V decode(Entry entry) {
+    Function<byte[], V> reader = readerOf(entry);
+    return reader == null ? unreadable() : decode(entry.payload, reader);
   }
 
   @Nullable V decode(byte[] payload) {
-    return decode(payload, null);
+    return decode(payload, current);
   }
 
-  private @Nullable V decode(byte[] stored, @Nullable Function<byte[], V> upgrade) {
+  private @Nullable V decode(byte[] stored, Function<byte[], V> reader) {
     try {
-      byte[] payload = compression.unpack(stored);
-      V value = upgrade == null ? codec.decode(payload) : upgrade.apply(payload);
+      V value = reader.apply(compression.unpack(stored));
       if (value != null) {
         return value;
       }

@@ -1,5 +1,6 @@
 package dev.rekindle.internal.storage;
 
+import dev.rekindle.internal.codec.Text;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -15,6 +16,12 @@ final class Tags {
       tags.add(Arrays.copyOfRange(packed, at, end(packed, at)));
     }
     return tags;
+  }
+
+  static List<String> names(byte[] packed) {
+    return split(packed).stream()
+        .map(tag -> Text.decode(Arrays.copyOfRange(tag, 2, tag.length)))
+        .toList();
   }
 
   static boolean contain(byte @Nullable [] packed, byte[] tag) {

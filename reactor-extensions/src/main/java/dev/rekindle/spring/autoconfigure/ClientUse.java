@@ -1,7 +1,10 @@
 package dev.rekindle.spring.autoconfigure;
 
+import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -30,6 +33,13 @@ final class ClientUse implements BeanPostProcessor {
   /** Emits the client if one has been created. */
   Mono<Rekindle> now() {
     return Mono.fromSupplier(() -> first.isDone() ? primary.getObject() : null);
+  }
+
+  /** Returns the caches built so far, which the client reports at once. */
+  List<ReactiveCache<?, ?>> caches() {
+    List<ReactiveCache<?, ?>> caches = new CopyOnWriteArrayList<>();
+    now().flatMapMany(Rekindle::caches).subscribe(caches::add).dispose();
+    return caches;
   }
 
   void whenCreated(Consumer<Rekindle> action) {

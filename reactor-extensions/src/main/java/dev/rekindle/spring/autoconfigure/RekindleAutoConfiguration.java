@@ -23,6 +23,7 @@ import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
@@ -199,6 +200,16 @@ public final class RekindleAutoConfiguration {
         ObjectProvider<RedisCacheManagerBuilderCustomizer> customizers) {
       return new RedisCacheBeans(
           Binder.get(environment), defaults.getIfUnique(), customizers.orderedStream().toList());
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+  static class Actuator {
+    @Bean
+    @ConditionalOnAvailableEndpoint
+    RekindleEndpoint rekindleEndpoint(ClientUse client) {
+      return new RekindleEndpoint(client::caches);
     }
   }
 

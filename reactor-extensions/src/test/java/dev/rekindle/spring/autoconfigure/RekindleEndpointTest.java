@@ -1,0 +1,65 @@
+package dev.rekindle.spring.autoconfigure;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.rekindle.ExpiringCache;
+import dev.rekindle.HandlerOptions;
+import dev.rekindle.Rekindle;
+import dev.rekindle.testing.RedisServer;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+
+/** The shop's tests call the endpoint over HTTP. */
+class RekindleEndpointTest {
+  private final ApplicationContextRunner runner =
+      new ApplicationContextRunner()
+          .withConfiguration(AutoConfigurations.of(RekindleAutoConfiguration.class))
+          .withPropertyValues(
+              "rekindle.uri=" + RedisServer.shared().uri(),
+              "rekindle.command-timeout=1m",
+              "rekindle.key-prefix=" + UUID.randomUUID() + ":");
+
+  private final ApplicationContextRunner exposed =
+      runner.withPropertyValues("management.endpoints.web.exposure.include=rekindle");
+
+  @Test
+  void itExistsOnlyIfItIsExposedAndAccessible() {
+    runner.run(app -> assertThat(app).doesNotHaveBean(RekindleEndpoint.class));
+    exposed
+        .withPropertyValues("management.endpoint.rekindle.access=none")
+        .run(app -> assertThat(app).doesNotHaveBean(RekindleEndpoint.class));
+  }
+
+  @Test
+  void deadLettersAreListedWithoutValuesAndCanBeRequeued() {
+    exposed.run(app -> {
+      RekindleEndpoint endpoint = app.getBean(RekindleEndpoint.class);
+      ExpiringCache<String, String> unpaid =
+          app.getBean(Rekindle.class)
+              .cache("unpaid", String.class, String.class)
+              .ttl(Duration.ofMillis(1))
+              .reliableExpiry()
+              .build();
+      Disposable handler =
+          unpaid.onExpiry(
+              _ -> Mono.error(new IOException()), HandlerOptions.defaults().withMaxAttempts(1));
+      unpaid.put("order-7", "secret").block();
+      await().until(() -> unpaid.expiryStats().block().deadLetters() == 1);
+      handler.dispose();
+
+      assertThat(endpoint.cache("unpaid", null).block().toString())
+          .contains("key=order-7", "reason=java.io.IOException", "deadLetters=1")
+          .doesNotContain("secret");
+      assertThat(endpoint.requeue("unpaid").block()).isEqualTo(Map.of("requeued", 1L));
+      assertThat(unpaid.expiryStats().block().deadLetters()).isZero();
+    });
+  }
+}
