@@ -27,6 +27,7 @@ import java.util.TreeSet;
 import java.util.Vector;
 import java.util.WeakHashMap;
 import java.util.function.Supplier;
+import javax.management.InstanceNotFoundException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
@@ -57,6 +58,12 @@ class RefusedValuesTest {
 
   record Visit(Stranger guest) {}
 
+  static final class Attachment {
+    transient InputStream opened;
+  }
+
+  record Outcome(InstanceNotFoundException failure, StackTraceElement place) {}
+
   private void assertRefusedAtBuild(TypeToken<?> type, String cause) {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> format.build(FLEET.here().cache("never" + format, String.class, type)))
@@ -79,6 +86,32 @@ class RefusedValuesTest {
     assertRefusedAtBuild(new TypeToken<List<Download>>() {}, "Download.body, java.io.InputStream");
     assertRefusedAtBuild(new TypeToken<Report>() {}, "Report.pages");
     assertRefusedAtBuild(new TypeToken<Box<Thread>>() {}, "Box.content");
+  }
+
+  @Test
+  void aTransientFieldIsRefusedOnlyOnceItHoldsAResource() {
+    ReactiveCache<String, Attachment> cache =
+        format.build(FLEET.here().cache(uniqueName(), String.class, Attachment.class));
+    Attachment attachment = new Attachment();
+
+    await(cache.put("k", attachment));
+    assertThat(await(cache.get("k")).opened).isNull();
+
+    attachment.opened = InputStream.nullInputStream();
+    assertThat(failureOf(cache.put("k", attachment))).hasMessageContaining("Attachment.opened");
+  }
+
+  @Test
+  void aDeclaredExceptionIsKeptAndAllowsItsSuperclasses() {
+    ReactiveCache<String, Outcome> cache =
+        format.build(FLEET.here().cache(uniqueName(), String.class, Outcome.class));
+    InstanceNotFoundException failure = new InstanceNotFoundException("gone");
+
+    await(cache.put("k", new Outcome(failure, failure.getStackTrace()[0])));
+
+    Outcome hit = await(cache.get("k"));
+    assertThat(hit.failure()).hasMessage("gone");
+    assertThat(hit.place()).isEqualTo(failure.getStackTrace()[0]);
   }
 
   @Test

@@ -19,17 +19,22 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyPairGenerator;
+import java.text.DecimalFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import javax.crypto.spec.SecretKeySpec;
 import javax.tools.ToolProvider;
 import javax.xml.datatype.DatatypeFactory;
+import javax.xml.namespace.QName;
 import org.joda.time.DateTime;
 import org.joda.time.DateTimeZone;
 import org.joda.time.Period;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.core.io.ByteArrayResource;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.PageImpl;
 import org.springframework.data.domain.PageRequest;
@@ -43,6 +48,8 @@ import org.springframework.http.ProblemDetail;
 import org.springframework.http.ResponseEntity;
 import org.springframework.security.core.userdetails.User;
 import org.springframework.security.core.userdetails.UserDetails;
+import org.springframework.ui.ModelMap;
+import org.springframework.util.unit.DataSize;
 import reactor.util.function.Tuples;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
@@ -152,7 +159,7 @@ class LibraryValuesTest {
 
   @ParameterizedTest
   @EnumSource
-  void commonValueTypesNeedNoSettingEvenInAnObjectField(Hits hits) {
+  void commonValueTypesNeedNoSettingEvenInAnObjectField(Hits hits) throws Exception {
     Reply all =
         new Reply(
             Stream.of(
@@ -168,6 +175,15 @@ class LibraryValuesTest {
                     Tuples.of(1, "a"),
                     ProblemDetail.forStatus(404),
                     Path.of("a", "b"),
+                    KeyPairGenerator.getInstance("RSA").generateKeyPair().getPublic(),
+                    KeyPairGenerator.getInstance("EC").generateKeyPair().getPublic(),
+                    KeyPairGenerator.getInstance("Ed25519").generateKeyPair().getPublic(),
+                    new SecretKeySpec(new byte[16], "AES"),
+                    new QName("urn:shop", "order"),
+                    new DecimalFormat("0.00"),
+                    new ByteArrayResource(new byte[] {1}),
+                    new ModelMap("id", 5L),
+                    DataSize.ofBytes(3),
                     InetSocketAddress.createUnresolved("example.org", 80),
                     DatatypeFactory.newDefaultInstance()
                         .newXMLGregorianCalendar("2031-01-02T03:04:05Z"))

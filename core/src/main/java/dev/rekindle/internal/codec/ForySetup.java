@@ -78,6 +78,7 @@ final class ForySetup {
         && !form.hasConstants()
         && form.fields().stream().map(Field::getName).distinct().count() == form.fields().size()
         && form.fields().stream().noneMatch(ForySetup::isSpecial)
+        && Declaration.of(type).reached().stream().noneMatch(ForySetup::breaksGeneratedCode)
         && Stream.of(Collection.class, Map.class, Externalizable.class)
             .noneMatch(kind -> kind.isAssignableFrom(type))
         && !Forms.declares(type, "writeObject", "readObject", "writeReplace", "readResolve")
@@ -88,6 +89,11 @@ final class ForySetup {
     return field.isSynthetic()
         || Modifier.isTransient(field.getModifiers())
         || Stream.of(field.getAnnotations()).anyMatch(mark -> isForys(mark.annotationType()));
+  }
+
+  /** For a field of such a class, generated code insists on Fory's own serializer. */
+  private static boolean breaksGeneratedCode(Class<?> type) {
+    return Throwable.class.isAssignableFrom(type) || type.equals(StackTraceElement.class);
   }
 
   static boolean isForys(Class<?> type) {

@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Which classes one cache's stored data may name, and where they are found. Thread-safe. */
@@ -15,7 +16,7 @@ public final class ClassPolicy {
   private static final Pattern SAFE =
       Pattern.compile(
           """
-          ( java\\.(lang|math|sql|time(\\.\\w+)?|util(\\.regex|\\.concurrent(\\.atomic|\\.locks)?)?)
+          ( java\\.(lang|math|sql|text|time(\\.\\w+)?|util(\\.regex|\\.concurrent(\\.atomic|\\.locks)?)?)
           | sun\\.util\\.calendar
           | org\\.springframework\\.(http|data\\.domain|data\\.geo)
           | org\\.hibernate\\.(collection\\.spi|proxy|proxy\\.pojo\\.bytebuddy)
@@ -31,6 +32,10 @@ public final class ClassPolicy {
           | com\\.google\\.protobuf\\.\\w+ArrayList
           | com\\.sun\\.org\\.apache\\.xerces\\.internal\\.jaxp\\.datatype\\.\\w+Impl
           | java\\.io\\.(File|Serializable|\\w+Exception)
+          | java\\.security\\.KeyRep | sun\\.security\\.[\\w.]+PublicKeyImpl
+          | javax\\.crypto\\.spec\\.SecretKeySpec | javax\\.xml\\.namespace\\.QName
+          | org\\.springframework\\.(core\\.io\\.ByteArrayResource|util\\.unit\\.DataSize)
+          | org\\.springframework\\.ui\\.\\w*ModelMap
           | java\\.net\\.(Inet\\w*|Socket)Address
           | org\\.springframework\\.util\\.(\\w*MultiValueMap\\w*|LinkedCaseInsensitiveMap|MimeType)[\\w$]*
           | org\\.springframework\\.data\\.(util\\.Pair|web\\.PagedModel)
@@ -84,7 +89,8 @@ public final class ClassPolicy {
   private void reach(Declaration from) {
     for (Class<?> type : from.reached()) {
       reached.add(type);
-      Forms.lineage(type).forEach(reached::add);
+      // A serialization stream names the superclasses too, the JDK's among them.
+      Stream.<Class<?>>iterate(type, Objects::nonNull, Class::getSuperclass).forEach(reached::add);
     }
   }
 

@@ -60,7 +60,7 @@ public final class Declaration {
     }
   }
 
-  static Declaration of(Class<?> type) {
+  public static Declaration of(Class<?> type) {
     return OF_CLASS.get(type);
   }
 
@@ -173,6 +173,10 @@ public final class Declaration {
     }
     if (form instanceof FieldForm plain && certain.add(raw)) {
       for (Field field : plain.fields()) {
+        // A transient field is often null, as with a stream that is opened on demand.
+        if (Modifier.isTransient(field.getModifiers())) {
+          continue;
+        }
         try {
           check(typeOf(field, part), 0);
         } catch (ValueRefusal e) {
