@@ -150,7 +150,11 @@ class InspectionTest {
         .containsEntry("ttl", "PT3H")
         .containsEntry("jitter", "PT0.001S")
         .containsEntry("nearCache", "5")
-        .containsEntry("leaseTime", "PT3S")
+        .containsEntry("loadTimeout", "PT30S")
+        .containsEntry("tiers", "NATIVE")
         .doesNotContainKeys("staleIfError", "reliableExpiry");
+    assertThat(builder().tiers(ExpiryTiers.graded()).build().admin().settings().get("tiers"))
+        .startsWith("NATIVE up to PT1M, ROUNDED up to PT10M, ")
+        .endsWith(", then INDEXED");
   }
 }

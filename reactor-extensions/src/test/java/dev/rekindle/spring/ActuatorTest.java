@@ -88,6 +88,7 @@ class ActuatorTest {
   void theOperationsPageListsExactlyTheMeters() throws IOException {
     List<String> documented =
         Files.readAllLines(Path.of("../docs/operations.md")).stream()
+            .takeWhile(line -> !line.equals("## Traces"))
             .filter(line -> line.startsWith("| `"))
             .flatMap(line -> Pattern.compile("(cache|rekindle)\\.[a-z.]+").matcher(line).results())
             .map(MatchResult::group)

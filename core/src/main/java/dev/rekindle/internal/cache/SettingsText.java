@@ -1,5 +1,8 @@
 package dev.rekindle.internal.cache;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.rekindle.ExpiryTiers;
 import dev.rekindle.internal.policy.CacheSpec;
 import java.time.Duration;
 import java.util.Collections;
@@ -17,7 +20,7 @@ final class SettingsText {
     text.add("ttl", spec.ttl != null, spec.ttlText);
     text.add("neverExpire", spec.neverExpire, true);
     text.add("jitter", spec.ttl != null && !spec.contents.hasEvents(), spec.jitterText);
-    text.add("tiers", true, spec.tiers());
+    text.add("tiers", true, describe(spec.tiers()));
     text.add("refreshAhead", spec.refreshFraction > 0, spec.refreshFraction);
     text.time("revalidateEvery", spec.revalidateMillis);
     text.add("revalidator", spec.revalidator != null, true);
@@ -38,6 +41,14 @@ final class SettingsText {
     text.add("reliableExpiry", spec.contents.hasEvents(), true);
     text.time("visibilityTimeout", spec.contents.hasEvents() ? spec.visibilityMillis : 0);
     return Collections.unmodifiableMap(text.all);
+  }
+
+  private static String describe(ExpiryTiers table) {
+    return table.tiers().stream().allMatch(tier -> tier.handling() == table.beyond())
+        ? table.beyond().name()
+        : table.tiers().stream()
+            .map(tier -> tier.handling() + " up to " + tier.upTo())
+            .collect(joining(", ", "", ", then " + table.beyond()));
   }
 
   private void add(String option, boolean on, Object value) {

@@ -208,8 +208,9 @@ public final class RekindleAutoConfiguration {
   static class Actuator {
     @Bean
     @ConditionalOnAvailableEndpoint
-    RekindleEndpoint rekindleEndpoint(ClientUse client) {
-      return new RekindleEndpoint(client::caches);
+    RekindleEndpoint rekindleEndpoint(ClientUse client, Optional<RekindleCacheManager> manager) {
+      return new RekindleEndpoint(
+          client::caches, name -> manager.flatMap(it -> it.undeclared(name)));
     }
   }
 

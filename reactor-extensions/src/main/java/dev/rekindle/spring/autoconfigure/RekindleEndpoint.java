@@ -1,30 +1,48 @@
 package dev.rekindle.spring.autoconfigure;
 
+import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_BAD_REQUEST;
+import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_NOT_FOUND;
+import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE;
+
 import dev.rekindle.DeadLetter;
 import dev.rekindle.EntryReport;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
+import dev.rekindle.RedisUnavailableException;
+import dev.rekindle.spring.internal.cache.NamedCache;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.Access;
-import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
+import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** {@code /actuator/rekindle}: caches' settings and expiry work, and single entries. No values. */
-@Endpoint(id = "rekindle", defaultAccess = Access.READ_ONLY)
+/**
+ * {@code /actuator/rekindle}: caches' settings and expiry work, and single entries. No values. Its
+ * operations block, because under Spring MVC a {@code Mono} could not choose its status.
+ */
+@WebEndpoint(id = "rekindle", defaultAccess = Access.READ_ONLY)
 final class RekindleEndpoint {
   private static final int MAX_DEAD_LETTERS = 100;
 
   private final Supplier<List<ReactiveCache<?, ?>>> caches;
+  private final Function<String, Optional<NamedCache>> annotated;
 
-  RekindleEndpoint(Supplier<List<ReactiveCache<?, ?>>> caches) {
+  /** Takes the caches, and Spring's view of those that no bean declares. */
+  RekindleEndpoint(
+      Supplier<List<ReactiveCache<?, ?>>> caches,
+      Function<String, Optional<NamedCache>> annotated) {
     this.caches = caches;
+    this.annotated = annotated;
   }
 
   @ReadOperation
@@ -32,34 +50,48 @@ final class RekindleEndpoint {
     return Map.of("caches", caches.get().stream().map(ReactiveCache::name).sorted().toList());
   }
 
-  /** Describes the entry with this key text, or else the cache. Null is "not found". */
+  /** Describes the entry with this key text, or else the cache. */
   @ReadOperation
-  public @Nullable Mono<Map<String, Object>> cache(@Selector String name, @Nullable String key) {
-    ReactiveCache<?, ?> cache = named(name);
-    if (cache == null) {
-      return null;
-    }
-    return key == null ? describe(cache) : inspect(cache, key);
+  public WebEndpointResponse<Object> cache(@Selector String name, @Nullable String key) {
+    return answer(
+        named(name).flatMap(cache -> key == null ? describe(cache) : inspect(cache, key)));
   }
 
   /** Delivers a cache's dead letters again. */
   @WriteOperation
-  public @Nullable Mono<Map<String, Long>> requeue(@Selector String name) {
-    return named(name) instanceof ExpiringCache<?, ?> cache
-        ? cache
-            .deadLetters()
-            .filterWhen(DeadLetter::requeue)
-            .count()
-            .map(count -> Map.of("requeued", count))
-        : null;
+  public WebEndpointResponse<Object> requeue(@Selector String name) {
+    return answer(
+        named(name)
+            .flatMap(cache ->
+                cache instanceof ExpiringCache<?, ?> expiring
+                    ? expiring.deadLetters().filterWhen(DeadLetter::requeue).count()
+                    : Mono.empty())
+            .map(count -> Map.of("requeued", count)));
   }
 
-  private @Nullable ReactiveCache<?, ?> named(String name) {
-    return caches.get().stream().filter(cache -> cache.name().equals(name)).findAny().orElse(null);
+  private static WebEndpointResponse<Object> answer(Mono<?> body) {
+    try {
+      return body.blockOptional()
+          .map(WebEndpointResponse<Object>::new)
+          .orElseGet(() -> new WebEndpointResponse<>(STATUS_NOT_FOUND));
+    } catch (IllegalArgumentException e) {
+      return failure(e, STATUS_BAD_REQUEST);
+    } catch (RedisUnavailableException e) {
+      return failure(e, STATUS_SERVICE_UNAVAILABLE);
+    }
   }
 
-  private static Mono<Map<String, Object>> describe(ReactiveCache<?, ?> cache) {
-    Map<String, String> settings = cache.admin().settings();
+  private static WebEndpointResponse<Object> failure(RuntimeException cause, int status) {
+    return new WebEndpointResponse<>(Map.of("error", String.valueOf(cause.getMessage())), status);
+  }
+
+  private Mono<ReactiveCache<?, ?>> named(String name) {
+    return Flux.fromIterable(caches.get()).filter(cache -> cache.name().equals(name)).next();
+  }
+
+  private Mono<Map<String, Object>> describe(ReactiveCache<?, ?> cache) {
+    Map<String, String> settings =
+        annotated.apply(cache.name()).map(NamedCache::settings).orElseGet(cache.admin()::settings);
     if (!(cache instanceof ExpiringCache<?, ?> expiring)) {
       return Mono.just(Map.of("settings", settings));
     }
@@ -77,8 +109,12 @@ final class RekindleEndpoint {
         "reason", letter.reason());
   }
 
-  private static Mono<Map<String, Object>> inspect(ReactiveCache<?, ?> cache, String key) {
-    return cache.admin().inspectRaw(key).map(RekindleEndpoint::describe);
+  private Mono<Map<String, Object>> inspect(ReactiveCache<?, ?> cache, String key) {
+    return annotated
+        .apply(cache.name())
+        .map(spring -> spring.inspect(key))
+        .orElseGet(() -> cache.admin().inspectRaw(key))
+        .map(RekindleEndpoint::describe);
   }
 
   private static Map<String, Object> describe(EntryReport entry) {

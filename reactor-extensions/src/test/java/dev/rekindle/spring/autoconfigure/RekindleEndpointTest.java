@@ -9,11 +9,15 @@ import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisServer;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.cache.annotation.CacheConfig;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
@@ -34,8 +38,60 @@ class RekindleEndpointTest {
   void itExistsOnlyIfItIsExposedAndAccessible() {
     runner.run(app -> assertThat(app).doesNotHaveBean(RekindleEndpoint.class));
     exposed
-        .withPropertyValues("management.endpoint.rekindle.access=none")
+        .withPropertyValues("management.endpoint.rekindle.access=NONE")
         .run(app -> assertThat(app).doesNotHaveBean(RekindleEndpoint.class));
+  }
+
+  @EnableCaching
+  @CacheConfig(cacheNames = "vets")
+  static class Vets {
+    @Cacheable(key = "'all'")
+    public List<String> names() {
+      return List.of("Carter");
+    }
+
+    @Cacheable(key = "'count'")
+    public int count() {
+      return 1;
+    }
+  }
+
+  @Test
+  void theEntriesOfEveryMethodOfACacheAreExplained() {
+    exposed
+        .withUserConfiguration(Vets.class)
+        .withPropertyValues("rekindle.caches.vets.schema-version=3")
+        .run(app -> {
+          RekindleEndpoint endpoint = app.getBean(RekindleEndpoint.class);
+          app.getBean(Vets.class).names();
+          app.getBean(Vets.class).count();
+
+          assertThat(List.of("all", "count"))
+              .allSatisfy(key ->
+                  assertThat(endpoint.cache("vets", key).getBody().toString())
+                      .contains("state=FRESH"));
+          assertThat(endpoint.cache("vets", null).getBody().toString())
+              .contains("schemaVersion=3,");
+        });
+  }
+
+  @Test
+  void whatCannotBeAnsweredHasAStatusOfItsOwn() {
+    try (RedisServer server = RedisServer.start()) {
+      exposed
+          .withUserConfiguration(Vets.class)
+          .withPropertyValues("rekindle.uri=" + server.uri(), "rekindle.command-timeout=1s")
+          .run(app -> {
+            RekindleEndpoint endpoint = app.getBean(RekindleEndpoint.class);
+            assertThat(endpoint.cache("pets", null).getStatus()).isEqualTo(404);
+            assertThat(endpoint.requeue("vets").getStatus()).isEqualTo(404);
+            assertThat(endpoint.cache("vets", "k".repeat(5000)).getStatus()).isEqualTo(400);
+
+            server.kill();
+
+            assertThat(endpoint.cache("vets", "all").getStatus()).isEqualTo(503);
+          });
+    }
   }
 
   @Test
@@ -55,10 +111,10 @@ class RekindleEndpointTest {
       await().until(() -> unpaid.expiryStats().block().deadLetters() == 1);
       handler.dispose();
 
-      assertThat(endpoint.cache("unpaid", null).block().toString())
+      assertThat(endpoint.cache("unpaid", null).getBody().toString())
           .contains("key=order-7", "reason=java.io.IOException", "deadLetters=1")
           .doesNotContain("secret");
-      assertThat(endpoint.requeue("unpaid").block()).isEqualTo(Map.of("requeued", 1L));
+      assertThat(endpoint.requeue("unpaid").getBody()).isEqualTo(Map.of("requeued", 1L));
       assertThat(unpaid.expiryStats().block().deadLetters()).isZero();
     });
   }

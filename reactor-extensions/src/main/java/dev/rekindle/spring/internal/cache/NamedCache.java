@@ -1,6 +1,7 @@
 package dev.rekindle.spring.internal.cache;
 
 import dev.rekindle.CodecException;
+import dev.rekindle.EntryReport;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.operators.internal.CacheUpdate;
@@ -8,7 +9,9 @@ import dev.rekindle.operators.internal.Entries;
 import dev.rekindle.operators.internal.Reads;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -110,6 +113,22 @@ public final class NamedCache implements Cache {
                             + name
                             + "\" keeps no tags: build it with tags(...)"),
             () -> views.enableTags());
+  }
+
+  boolean hasViews() {
+    return views.any().isPresent();
+  }
+
+  /** Asks the untyped view, because to a typed one the entries of other methods are unreadable. */
+  public Mono<EntryReport> inspect(String rawKey) {
+    return untypedView().admin().inspectRaw(rawKey);
+  }
+
+  /** Gives the configured schema version, and not the mark that a view keeps in its place. */
+  public Map<String, String> settings() {
+    Map<String, String> settings = new TreeMap<>(anyView().admin().settings());
+    settings.put("schemaVersion", Integer.toString(views.schemaVersion()));
+    return settings;
   }
 
   @Override

@@ -60,6 +60,11 @@ public final class RekindleCacheManager implements CacheManager {
     named.values().forEach(NamedCache::getNativeCache);
   }
 
+  /** Returns the cache of this name if Spring uses it and no bean declares it. */
+  public Optional<NamedCache> undeclared(String name) {
+    return Optional.ofNullable(named.get(name)).filter(NamedCache::hasViews);
+  }
+
   @Nullable String computedPrefix(String name) {
     return configured.spring().computedPrefix(name);
   }

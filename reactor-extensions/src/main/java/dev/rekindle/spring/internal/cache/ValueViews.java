@@ -133,7 +133,7 @@ final class ValueViews {
     };
   }
 
-  private int schemaVersion() {
+  int schemaVersion() {
     return configured.schemaVersion(name);
   }
 
