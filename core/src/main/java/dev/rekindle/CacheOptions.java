@@ -26,7 +26,10 @@ public abstract sealed class CacheOptions<K, V, B> permits CacheBuilder, Expirin
 
   abstract B self();
 
-  /** Sets how long entries live, up to 100 years. A TTL or {@link #neverExpire()} is required. */
+  /**
+   * Sets how long entries live, up to 100 years. A TTL, an {@link #idleTimeout} or {@link
+   * #neverExpire()} is required.
+   */
   public B ttl(Duration ttl) {
     long millis = Checks.millis("ttl", ttl);
     spec.ttl = (key, value) -> millis;
@@ -45,6 +48,17 @@ public abstract sealed class CacheOptions<K, V, B> permits CacheBuilder, Expirin
   /** Keeps entries until they are removed, unless a write gives them a deadline of their own. */
   public B neverExpire() {
     spec.neverExpire = true;
+    return self();
+  }
+
+  /**
+   * Lets an entry expire once nobody has read or written its value for this long. It never expires
+   * sooner, and at most a tenth of the timeout, or a minute, later. Only one read in that slack
+   * writes to Redis, and waits for it. A TTL or deadline, the cache's or a write's, is then the
+   * absolute limit; without one there is none.
+   */
+  public B idleTimeout(Duration timeout) {
+    spec.idleMillis = Checks.millis("idleTimeout", timeout);
     return self();
   }
 

@@ -1,11 +1,14 @@
 package dev.rekindle;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -77,9 +80,56 @@ public interface ReactiveCache<K, V> {
   Mono<Boolean> putIfAbsent(K key, V value);
 
   /**
+   * Atomically replaces a live value with what a function makes of it, keeps its deadline, and
+   * emits the new value. Without a live value it completes empty and stores nothing, so an entry
+   * that has expired never comes back.
+   *
+   * <p>The function runs where a loader would, with its own copy of the value. It must not block or
+   * return null, and should have no side effects: it is called again whenever another writer came
+   * first. After 200 such attempts the update fails with {@link OverloadedException}. If the
+   * function throws, nothing changes. Cancelling does not stop the update.
+   */
+  Mono<V> update(K key, UnaryOperator<V> function);
+
+  /** As {@link #update(Object, UnaryOperator)}, and moves the deadline as {@link #expire} does. */
+  Mono<V> update(K key, UnaryOperator<V> function, Duration ttl);
+
+  /** Replaces a live value, keeps its deadline, and emits whether there was one. */
+  default Mono<Boolean> replace(K key, V value) {
+    requireNonNull(value, "value");
+    return update(key, _ -> value).hasElement();
+  }
+
+  /** As {@link #replace(Object, Object)}, and moves the deadline as {@link #expire} does. */
+  default Mono<Boolean> replace(K key, V value, Duration ttl) {
+    requireNonNull(value, "value");
+    return update(key, _ -> value, ttl).hasElement();
+  }
+
+  /**
+   * Replaces a live value that equals {@code expected}, keeps its deadline, and emits whether it
+   * did. Arrays are compared by their elements.
+   */
+  Mono<Boolean> compareAndSet(K key, V expected, V value);
+
+  /**
+   * As {@link #compareAndSet(Object, Object, Object)}, and moves the deadline as {@link #expire}
+   * does.
+   */
+  Mono<Boolean> compareAndSet(K key, V expected, V value, Duration ttl);
+
+  /**
    * Moves a live entry's deadline to exactly {@code ttl} from now, and emits whether there was one.
+   * With an {@link CacheOptions#idleTimeout}, this moves the absolute limit and restarts the
+   * timeout.
    */
   Mono<Boolean> expire(K key, Duration ttl);
+
+  /**
+   * As {@link #expire}, to an instant on Redis's clock. If that has passed, the entry expires at
+   * once.
+   */
+  Mono<Boolean> expireAt(K key, Instant deadline);
 
   /**
    * Emits the time that a live entry has left, or completes empty. An entry that never expires has

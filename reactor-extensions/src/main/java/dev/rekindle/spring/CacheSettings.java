@@ -11,6 +11,8 @@ import org.springframework.util.unit.DataSize;
  * @param ttl How long entries live. For annotated methods, by default
  *     spring.cache.redis.time-to-live, or else 10m.
  * @param neverExpire Whether to keep entries until they are removed, instead of a TTL.
+ * @param idleTimeout How long an entry lives without being read or written; 0 for no such bound. A
+ *     TTL is then the absolute limit, and has no default.
  * @param jitter Random spread of each TTL, either way; 0 for exact TTLs. By default TTLs are
  *     shortened by up to 10%.
  * @param refreshAhead Last fraction of the TTL, such as 0.33, in which a read starts a background
@@ -43,6 +45,7 @@ import org.springframework.util.unit.DataSize;
 public record CacheSettings(
     @Nullable Duration ttl,
     @Nullable Boolean neverExpire,
+    @Nullable Duration idleTimeout,
     @Nullable Duration jitter,
     @Nullable Double refreshAhead,
     @Nullable Duration revalidateEvery,

@@ -65,6 +65,9 @@ class PropertiesTest {
     "180, spring.cache.redis.time-to-live=5h rekindle.defaults.ttl=3h",
     "60, rekindle.defaults.ttl=3h rekindle.caches.users.ttl=1h",
     "60, rekindle.defaults.never-expire=true rekindle.caches.users.ttl=1h",
+    "121, rekindle.caches.users.idle-timeout=2h",
+    "60, rekindle.defaults.idle-timeout=2h spring.cache.redis.time-to-live=1h",
+    "10, rekindle.defaults.idle-timeout=2h rekindle.caches.users.idle-timeout=0",
     "60, rekindle.defaults.ttl=11m rekindle.defaults.tiers=graded"
   })
   void theMostSpecificTtlWins(int minutes, String properties) {

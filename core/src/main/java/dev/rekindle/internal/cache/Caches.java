@@ -27,6 +27,7 @@ import dev.rekindle.internal.support.Counters;
 import dev.rekindle.internal.transport.ConnectionSpec;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.writing.PendingInvalidations;
+import dev.rekindle.internal.writing.Updater;
 import dev.rekindle.internal.writing.WritePipeline;
 import java.util.List;
 import java.util.function.Function;
@@ -151,6 +152,16 @@ public final class Caches {
         envelope,
         gets,
         writes,
+        new Updater<>(
+            spec,
+            loop,
+            handoff.scheduler(),
+            admission,
+            encoding,
+            gets::fetch,
+            writes,
+            envelope,
+            lifetime.ended()),
         new Inspector<>(
             spec,
             requireNonNullElse(spec.scheduler, handoff.scheduler()),

@@ -8,6 +8,7 @@ import dev.rekindle.internal.loading.GetPipeline;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Counters;
+import dev.rekindle.internal.writing.Updater;
 import dev.rekindle.internal.writing.WritePipeline;
 import java.util.List;
 import java.util.function.Consumer;
@@ -31,5 +32,6 @@ record Parts<K, V>(
     ScriptEnvelope envelope,
     GetPipeline<K, V> gets,
     WritePipeline writes,
+    Updater<K, V> updater,
     CacheAdmin<K> admin,
     Sweeps sweeps) {}

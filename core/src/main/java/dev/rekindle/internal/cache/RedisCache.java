@@ -14,6 +14,7 @@ import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.EncodedEntry;
 import dev.rekindle.internal.storage.Encoding;
+import dev.rekindle.internal.storage.Ending;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Reading;
 import dev.rekindle.internal.storage.Reindexer;
@@ -29,11 +30,13 @@ import java.time.temporal.ChronoUnit;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
@@ -127,7 +130,9 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
   public Mono<Void> put(K key, V value, Instant deadline) {
     requireEntry(key, value);
     requireNonNull(deadline, "deadline");
-    return write(() -> Write.putUntil(encoding.key(key), encoding.entry(key, value, deadline)));
+    return write(() ->
+        Write.putUntil(
+            encoding.key(key), encoding.entryWithoutLifetime(key, value), Ending.at(deadline)));
   }
 
   @Override
@@ -192,13 +197,61 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
   }
 
   @Override
-  public Mono<Boolean> expire(K key, Duration ttl) {
-    requireNonNull(key, "key");
+  public Mono<V> update(K key, UnaryOperator<V> function) {
+    return change(key, neverNull(function), () -> Ending.KEPT);
+  }
+
+  @Override
+  public Mono<V> update(K key, UnaryOperator<V> function, Duration ttl) {
+    return change(key, neverNull(function), after(ttl));
+  }
+
+  @Override
+  public Mono<Boolean> compareAndSet(K key, V expected, V value) {
+    return change(key, ifEqual(expected, value), () -> Ending.KEPT).hasElement();
+  }
+
+  @Override
+  public Mono<Boolean> compareAndSet(K key, V expected, V value, Duration ttl) {
+    return change(key, ifEqual(expected, value), after(ttl)).hasElement();
+  }
+
+  private Mono<V> change(K key, Function<V, @Nullable V> function, Supplier<Ending> ending) {
+    return emitted(parts.updater().update(requireNonNull(key, "key"), function, ending));
+  }
+
+  private Function<V, @Nullable V> neverNull(UnaryOperator<V> function) {
+    requireNonNull(function, "function");
+    return current -> requireNonNull(function.apply(current), "an update's function returned null");
+  }
+
+  private Function<V, @Nullable V> ifEqual(V expected, V value) {
+    requireNonNull(expected, "expected");
+    requireNonNull(value, "value");
+    return current -> Objects.deepEquals(expected, current) ? value : null;
+  }
+
+  private static Supplier<Ending> after(Duration ttl) {
     requireNonNull(ttl, "ttl");
+    return () -> Ending.after(ttl);
+  }
+
+  @Override
+  public Mono<Boolean> expire(K key, Duration ttl) {
+    return expire(key, after(ttl));
+  }
+
+  @Override
+  public Mono<Boolean> expireAt(K key, Instant deadline) {
+    requireNonNull(deadline, "deadline");
+    return expire(key, () -> Ending.at(deadline));
+  }
+
+  private Mono<Boolean> expire(K key, Supplier<Ending> ending) {
+    requireNonNull(key, "key");
     return emitted(
         writes.one(
-            () -> Write.expire(encoding.key(key), Checks.millis("ttl", ttl)),
-            Completion.Outcome::applied));
+            () -> Write.expire(encoding.key(key), ending.get()), Completion.Outcome::applied));
   }
 
   @Override

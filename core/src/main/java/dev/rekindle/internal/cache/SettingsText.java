@@ -19,6 +19,7 @@ final class SettingsText {
     SettingsText text = new SettingsText();
     text.add("ttl", spec.ttl != null, spec.ttlText);
     text.add("neverExpire", spec.neverExpire, true);
+    text.time("idleTimeout", spec.idleMillis);
     text.add("jitter", spec.ttl != null && !spec.contents.hasEvents(), spec.jitterText);
     text.add("tiers", true, describe(spec.tiers()));
     text.add("refreshAhead", spec.refreshFraction > 0, spec.refreshFraction);

@@ -12,6 +12,8 @@ record EntryJudge(Freshness freshness, Contents contents) {
     SERVE,
     /** Its value, which may be stale, is the answer, and is due for a refresh. */
     SERVE_AND_REFRESH,
+    /** Its value is the answer, once its idle timeout has been restarted. */
+    EXTEND_AND_SERVE,
     /** The answer is that the source has no value. */
     SERVE_ABSENT,
     /** Its deadline is too close to call from the bounds on Redis's clock. */
@@ -57,6 +59,9 @@ record EntryJudge(Freshness freshness, Contents contents) {
       case VALUE -> {
         if (entry.stamp() == asker.unusableStamp()) {
           yield live && !contents.isReplaceable() ? Verdict.FAIL : noAnswer;
+        }
+        if (live && now >= entry.extendAt()) {
+          yield Verdict.EXTEND_AND_SERVE;
         }
         if (!asker.hasLoader()) {
           boolean close = reading.earliestNow() < entry.deadline();

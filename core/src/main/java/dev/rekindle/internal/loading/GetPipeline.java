@@ -13,8 +13,10 @@ import dev.rekindle.internal.near.NearCache;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Contents;
 import dev.rekindle.internal.policy.Freshness;
+import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Entry;
+import dev.rekindle.internal.storage.IdleExtensions;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Leases;
@@ -69,6 +71,8 @@ public final class GetPipeline<K, V>
   private final Reader plainReader;
   private final SharedReads<K, V> reads;
   private final EntryJudge judge;
+  private final IdleExtensions extensions;
+  private final ReplyBudget budget;
   private final MissStreak streak;
   private final LoaderCalls calls;
   private final SharedLoads<K, V> loads;
@@ -99,7 +103,8 @@ public final class GetPipeline<K, V>
     this.dispatcher = new CallerLoopDispatcher(loop, userThread, spec.scheduler == null);
     this.judge = new EntryJudge(Freshness.of(spec), contents);
     this.near = spec.nearWeigher == null ? null : new NearCache<>(loop, userThread, spec, encoding);
-    ReplyBudget budget = new ReplyBudget(loop);
+    this.budget = new ReplyBudget(loop);
+    this.extensions = new IdleExtensions(envelope);
     Leases leases = new Leases(envelope);
     this.streak = new MissStreak(leases.canAcquireVacant());
     this.plainReader = new Reader(envelope, Reader.Tracking.OFF, budget);
@@ -279,6 +284,7 @@ public final class GetPipeline<K, V>
     switch (judge.judge(answer.reading, caller)) {
       case SERVE, SERVE_ABSENT -> answers.serve(caller, answer);
       case SERVE_AND_REFRESH -> serveAndRefresh(caller, answer);
+      case EXTEND_AND_SERVE -> extendAndServe(caller, answer);
       case READ_AGAIN -> loop.after(UNDECIDED_MILLIS, () -> route(caller));
       case AWAIT_LEASE, LOAD -> missed(caller, answer.reading);
       case FAIL -> answers.fail(caller, encoding.undecodable());
@@ -289,6 +295,32 @@ public final class GetPipeline<K, V>
     caller.unusableStamp = requireNonNull(answer.reading.entry()).stamp();
     caller.loadsAlone |= ++caller.unusableValues > MAX_UNUSABLE_VALUES;
     found(caller, answer);
+  }
+
+  /** The caller waits, because nobody may get a value that then expires as if it were idle. */
+  private void extendAndServe(Caller<K, V> caller, StoredAnswer<V> answer) {
+    Entry entry = requireNonNull(answer.reading.entry());
+    budget.hold(entry.payload().length);
+    extensions.extend(
+        caller.id,
+        entry,
+        Completion.of(
+            outcome -> {
+              budget.release(entry.payload().length);
+              if (outcome.applied()) {
+                answers.serve(caller, answer);
+              } else {
+                route(caller);
+              }
+            },
+            failure -> {
+              budget.release(entry.payload().length);
+              if (contents.isReplaceable()) {
+                answers.serve(caller, answer);
+              } else {
+                answers.fail(caller, failure);
+              }
+            }));
   }
 
   private void serveAndRefresh(Caller<K, V> caller, StoredAnswer<V> answer) {

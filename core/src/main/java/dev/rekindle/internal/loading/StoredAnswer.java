@@ -62,7 +62,11 @@ final class StoredAnswer<V> {
     placeholder = null;
     NearCache.NearEntry<V> held =
         new NearCache.NearEntry<>(
-            copies, entry.deadline(), judge.quietUntil(entry), requireNonNull(session));
+            copies,
+            entry.deadline(),
+            Math.min(entry.deadline(), entry.extendAt()),
+            judge.quietUntil(entry),
+            requireNonNull(session));
     return new NearFill<>() {
       @Override
       public void fill(@Nullable V value) {

@@ -32,10 +32,15 @@ public final class NearCache<K, V> implements Keyspace.Observer {
   /**
    * A value's copies, or null for a known absence.
    *
+   * @param servedUntil when every caller must go to Redis, which may extend the deadline
    * @param quietUntil when a caller with a loader must go to Redis, which may start a refresh
    */
   public record NearEntry<V>(
-      @Nullable ValueCopies<V> copies, long deadline, long quietUntil, Session session) {
+      @Nullable ValueCopies<V> copies,
+      long deadline,
+      long servedUntil,
+      long quietUntil,
+      Session session) {
     public boolean isAbsence() {
       return copies == null;
     }
@@ -88,7 +93,7 @@ public final class NearCache<K, V> implements Keyspace.Observer {
     if (entry == null) {
       return null;
     }
-    long until = hasLoader ? Math.min(entry.quietUntil, entry.deadline) : entry.deadline;
+    long until = hasLoader ? Math.min(entry.quietUntil, entry.servedUntil) : entry.servedUntil;
     return entry.session.trustedNow() < until ? entry : null;
   }
 

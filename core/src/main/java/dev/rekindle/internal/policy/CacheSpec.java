@@ -39,6 +39,7 @@ public final class CacheSpec<K, V> {
   public @Nullable ToLongBiFunction<K, V> ttl;
   public String ttlText = "";
   public boolean neverExpire;
+  public long idleMillis;
   public Contents contents = Contents.COPIES;
   public @Nullable ExpiryTiers tiers;
   public Jitter jitter = Jitter.SHORTEN;
@@ -86,7 +87,12 @@ public final class CacheSpec<K, V> {
 
   /** Refuses settings that are missing or contradict each other. */
   public void validate() {
-    require(ttl != null || neverExpire, "needs ttl(...) or neverExpire()");
+    require(
+        ttl != null || neverExpire || idleMillis > 0,
+        "needs ttl(...) or neverExpire(), or an idleTimeout(...)");
+    require(
+        idleMillis == 0 || (refreshFraction == 0 && revalidateMillis == 0),
+        "has an idleTimeout, under which a value that is read does not age: drop refreshAhead and revalidateEvery, and bound its age with ttl(...)");
     require(ttl == null || !neverExpire, "has both ttl(...) and neverExpire(): choose one");
     require(
         !neverExpire || refreshFraction == 0,

@@ -6,10 +6,19 @@ public final class EncodedEntry {
 
   final char kind;
   final long lifetime;
+
+  /** How long reads can keep it alive, or zero if they cannot. */
+  final long limit;
+
   final byte[] payload;
   final byte[] tags;
 
   EncodedEntry(char kind, long lifetime, byte[] payload, byte[] tags) {
+    this(kind, lifetime, 0, payload, tags);
+  }
+
+  EncodedEntry(char kind, long lifetime, long limit, byte[] payload, byte[] tags) {
+    this.limit = limit;
     this.kind = kind;
     this.lifetime = lifetime;
     this.payload = payload;

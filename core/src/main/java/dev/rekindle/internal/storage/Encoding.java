@@ -7,6 +7,7 @@ import dev.rekindle.KeyCodec;
 import dev.rekindle.internal.codec.CodecContext;
 import dev.rekindle.internal.codec.Text;
 import dev.rekindle.internal.policy.CacheSpec;
+import dev.rekindle.internal.policy.IdleTimeout;
 import dev.rekindle.internal.policy.Jitter;
 import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
@@ -17,7 +18,6 @@ import dev.rekindle.internal.support.EntryTerms;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -31,13 +31,13 @@ public final class Encoding<K, V> {
   private static final int MAX_KEY_BYTES = 4096;
   private static final int MAX_TAG_BYTES = 1024;
   private static final int MAX_TAGS = 256;
-  private static final Instant LATEST_DEADLINE = Instant.ofEpochMilli(TierBand.OPEN);
 
   private final String name;
   private final KeyCodec<K> keyCodec;
   private final Payloads<V> payloads;
   private final @Nullable ToLongBiFunction<K, V> ttl;
   private final long absentMillis;
+  private final long idleLifetime;
   private final Lifetimes lifetimes;
   private final @Nullable BiFunction<? super K, ? super V, ? extends Collection<String>> tags;
 
@@ -48,6 +48,7 @@ public final class Encoding<K, V> {
     this.payloads = new Payloads<>(spec, codecs.forData(data), counters);
     this.ttl = spec.ttl;
     this.absentMillis = spec.absentMillis;
+    this.idleLifetime = IdleTimeout.lifetimeFor(spec.idleMillis);
     this.lifetimes =
         new Lifetimes(TierBand.rounded(spec.tiers()), data ? Jitter.NONE : spec.jitter);
     this.tags = spec.tags;
@@ -146,13 +147,9 @@ public final class Encoding<K, V> {
     return encode(key, value, lifetime(Checks.millis("ttl", ownTtl)));
   }
 
-  /** Returns an entry with the instant in place of its lifetime, for {@link Write#putUntil}. */
-  public EncodedEntry entry(K key, V value, Instant deadline) {
-    if (deadline.isBefore(Instant.EPOCH) || deadline.isAfter(LATEST_DEADLINE)) {
-      throw new IllegalArgumentException(
-          "deadline must be between 1970 and " + LATEST_DEADLINE + ", but was " + deadline);
-    }
-    return encode(key, value, deadline.plusNanos(999_999).toEpochMilli());
+  /** Returns the entry for a write that has an {@link Ending}. */
+  public EncodedEntry entryWithoutLifetime(K key, V value) {
+    return encode(key, value, 0);
   }
 
   private long lifetime(long millis) {
@@ -170,7 +167,9 @@ public final class Encoding<K, V> {
       names = new LinkedHashSet<>(names);
       names.addAll(terms.tags());
     }
-    return new EncodedEntry('V', lifetime, payload, pack(names));
+    return idleLifetime > 0 && idleLifetime < lifetime
+        ? new EncodedEntry('V', idleLifetime, lifetime, payload, pack(names))
+        : new EncodedEntry('V', lifetime, payload, pack(names));
   }
 
   private byte[] pack(Collection<String> names) {

@@ -1,5 +1,6 @@
 package dev.rekindle.internal.storage;
 
+import dev.rekindle.internal.policy.IdleTimeout;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -7,8 +8,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a key holds: an entry, the guard in front of it, or both. Each starts with a header of 32
  * bytes: magic (1), time written (6), the partition's version (6), kind (1), stamp (8), lifetime
- * (6), schema version (2) and owner (2). An entry's tags may follow. A header of format 0xF9 lacks
- * the version and the owner. {@code lib/entry.lua} reads the same, and the two must agree.
+ * (6), schema version (2) and owner (2). An entry's limit (6) and its tags may follow. A header of
+ * format 0xF9 lacks the version and the owner. {@code lib/entry.lua} reads the same, and the two
+ * must agree.
  */
 public final class Entry {
   /** The kind of the entry itself. */
@@ -37,11 +39,14 @@ public final class Entry {
   private static final int BODY_START = 19;
 
   private static final int HAS_TAGS = 1 << 15;
+  private static final int HAS_LIMIT = 1 << 14;
+  private static final int LIMIT_BYTES = 6;
   private static final byte[] NOTHING = {};
 
   private Kind kind = Kind.NONE;
   private long written;
   private long lifetime;
+  private long limit;
   private long stamp;
   private long version = FORMER_FORMAT;
   private long leaseToken;
@@ -67,7 +72,7 @@ public final class Entry {
     int at = buffer.position();
     int letter = letterAt(buffer, at);
     if (letter != 0 && buffer.get(at) == MAGIC) {
-      entry.owner = ownerAt(buffer, at) % HAS_TAGS;
+      entry.owner = ownerAt(buffer, at) % HAS_LIMIT;
     }
     boolean guarded = letter == 'L' || letter == 'B';
     if (guarded) {
@@ -92,7 +97,14 @@ public final class Entry {
       return false;
     }
     int payloadAt = at + headerAt(buffer, at);
-    if (ownerAt(buffer, at) >= HAS_TAGS) {
+    int flags = ownerAt(buffer, at);
+    if ((flags & HAS_LIMIT) != 0) {
+      payloadAt += LIMIT_BYTES;
+    }
+    if (payloadAt > buffer.limit()) {
+      return false;
+    }
+    if (flags >= HAS_TAGS) {
       int left = buffer.limit() - payloadAt - Integer.BYTES;
       int length = left < 0 ? -1 : buffer.getInt(payloadAt);
       if (length < 0 || length > left) {
@@ -107,6 +119,7 @@ public final class Entry {
     version = versionAt(buffer, at);
     stamp = buffer.getLong(body + 1);
     lifetime = sixBytes(buffer, body + 9);
+    limit = (flags & HAS_LIMIT) == 0 ? 0 : sixBytes(buffer, at + HEADER);
     schemaVersion = Short.toUnsignedInt(buffer.getShort(body + 15));
     payload = bytes(buffer, payloadAt, buffer.limit());
     return true;
@@ -156,16 +169,28 @@ public final class Entry {
   /**
    * Returns an entry from its kind up to its payload. A script puts the rest in front.
    *
+   * @param limit zero unless reads extend the entry
    * @param tags null if the writer has none
    */
   static byte[] bodyStart(
-      char kind, long stamp, long lifetime, int schemaVersion, int owner, byte @Nullable [] tags) {
+      char kind,
+      long stamp,
+      long lifetime,
+      long limit,
+      int schemaVersion,
+      int owner,
+      byte @Nullable [] tags) {
+    int more = (limit == 0 ? 0 : LIMIT_BYTES) + (tags == null ? 0 : Integer.BYTES + tags.length);
     ByteBuffer start =
-        ByteBuffer.allocate(BODY_START + (tags == null ? 0 : Integer.BYTES + tags.length))
+        ByteBuffer.allocate(BODY_START + more)
             .put((byte) kind)
             .putLong(stamp)
             .putLong(lifetime << 16 | schemaVersion)
-            .putShort((short) (tags == null ? owner : owner + HAS_TAGS));
+            .putShort(
+                (short) (owner | (limit == 0 ? 0 : HAS_LIMIT) | (tags == null ? 0 : HAS_TAGS)));
+    if (limit != 0) {
+      putSixBytes(start, limit);
+    }
     return (tags == null ? start : start.putInt(tags.length).put(tags)).array();
   }
 
@@ -217,6 +242,16 @@ public final class Entry {
 
   public long deadline() {
     return written + lifetime;
+  }
+
+  /** Returns how long after {@link #written} reads can keep it alive, or zero if they cannot. */
+  public long limit() {
+    return limit;
+  }
+
+  /** Returns the time from which a read must extend its deadline. */
+  public long extendAt() {
+    return limit == 0 ? Long.MAX_VALUE : written + IdleTimeout.slackOf(lifetime);
   }
 
   public long stamp() {

@@ -93,6 +93,8 @@ public final class EntryWriter extends ScriptBatcher {
 
   private byte[] detail(Write write, Session session) {
     return switch (write.action) {
+      case 'A', 'X', 'U' -> requireNonNull(write.ending).packed(envelope.idleLifetime, write.seen);
+      case 'I' -> Entry.putSixBytes(ByteBuffer.allocate(6), write.seen).array();
       case 'T' -> write.encoded.tags;
       case 'W', 'F' -> unchanged(write, envelope.tagged ? write.encoded.tags : null, session);
       case 'M' -> {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Contents;
 import dev.rekindle.internal.policy.Freshness;
+import dev.rekindle.internal.policy.IdleTimeout;
 import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.transport.Command;
@@ -44,6 +45,7 @@ public final class ScriptEnvelope {
   final boolean tagged;
   final List<TierBand> tiers;
   final long leaseMillis;
+  final long idleLifetime;
   final String cacheName;
   final boolean neverExpires;
   final Opener opener;
@@ -76,6 +78,7 @@ public final class ScriptEnvelope {
     this.tagged = spec.tags != null;
     this.tiers = TierBand.indexed(spec.tiers());
     this.leaseMillis = spec.leaseMillis;
+    this.idleLifetime = IdleTimeout.lifetimeFor(spec.idleMillis);
     this.schemaVersion = spec.schemaVersion;
     this.retention = Freshness.of(spec).retention();
     this.times =
@@ -153,6 +156,7 @@ public final class ScriptEnvelope {
         encoded.kind,
         entryStamp,
         encoded.lifetime,
+        encoded.limit,
         schema,
         keyspace.place().prefix(partition).length,
         tagged && knowsTags ? encoded.tags : null);
@@ -168,6 +172,13 @@ public final class ScriptEnvelope {
   /** Returns whether {@link #valueBytes} is more than an assumption. */
   boolean knowsValueBytes() {
     return sawValue;
+  }
+
+  /**
+   * Returns how many values to hold at a time: fewer if they are large, or if none has been seen.
+   */
+  public int valuesAtATime(int most) {
+    return Math.clamp(sawValue ? (8 << 20) / Math.max(1, valueBytes) : 2, 1, most);
   }
 
   void sawMiss() {

@@ -18,6 +18,11 @@ public final class Write {
 
   final boolean knowsTags;
 
+  final @Nullable Ending ending;
+
+  /** The stamp, or for an extension the deadline, of the value that it follows from. */
+  final long seen;
+
   /**
    * For a write with a condition, what {@code System.nanoTime} showed when its value was still to
    * come.
@@ -25,7 +30,11 @@ public final class Write {
   final long beganNanos;
 
   private Write(char action, Key key, EncodedEntry encoded) {
-    this(action, key, encoded, null, true, 0);
+    this(action, key, encoded, null, 0);
+  }
+
+  private Write(char action, Key key, EncodedEntry encoded, @Nullable Ending ending, long seen) {
+    this(action, key, encoded, null, true, 0, ending, seen);
   }
 
   private Write(
@@ -35,6 +44,20 @@ public final class Write {
       @Nullable Entry source,
       boolean knowsTags,
       long beganNanos) {
+    this(action, key, encoded, source, knowsTags, beganNanos, null, 0);
+  }
+
+  private Write(
+      char action,
+      Key key,
+      EncodedEntry encoded,
+      @Nullable Entry source,
+      boolean knowsTags,
+      long beganNanos,
+      @Nullable Ending ending,
+      long seen) {
+    this.ending = ending;
+    this.seen = seen;
     this.source = source;
     this.knowsTags = knowsTags;
     this.beganNanos = beganNanos;
@@ -47,17 +70,26 @@ public final class Write {
     return new Write('P', key, encoded);
   }
 
-  /** Returns a put of an entry that has its deadline in place of its lifetime. */
-  public static Write putUntil(Key key, EncodedEntry encoded) {
-    return new Write('A', key, encoded);
+  public static Write putUntil(Key key, EncodedEntry encoded, Ending ending) {
+    return new Write('A', key, encoded, ending, 0);
+  }
+
+  /** Returns a put that applies only while the value that was read is there and live. */
+  public static Write replace(Key key, Entry read, EncodedEntry encoded, Ending ending) {
+    return new Write('U', key, encoded, ending, read.stamp());
+  }
+
+  /** Returns the write that restarts the idle timeout of a value that was read. */
+  static Write extend(Key key, Entry read) {
+    return new Write('I', key, NO_ENTRY, null, read.deadline());
   }
 
   public static Write putIfAbsent(Key key, EncodedEntry encoded) {
     return new Write('N', key, encoded);
   }
 
-  public static Write expire(Key key, long lifetime) {
-    return new Write('X', key, EncodedEntry.empty(lifetime));
+  public static Write expire(Key key, Ending ending) {
+    return new Write('X', key, NO_ENTRY, ending, 0);
   }
 
   public static Write delete(Key key) {
@@ -91,13 +123,17 @@ public final class Write {
   static Write adopt(Key key, Entry entry, byte @Nullable [] tags, long beganNanos) {
     EncodedEntry encoded =
         new EncodedEntry(
-            'V', entry.lifetime(), entry.payload, requireNonNullElse(tags, EncodedEntry.NOTHING));
+            'V',
+            entry.lifetime(),
+            entry.limit(),
+            entry.payload,
+            requireNonNullElse(tags, EncodedEntry.NOTHING));
     return new Write('M', key, encoded, entry, tags != null, beganNanos);
   }
 
   /** Returns whether it tells of a change in the source, which a slower write must not undo. */
   boolean isNews() {
-    return action != 'F' && source == null;
+    return action != 'F' && action != 'I' && source == null;
   }
 
   public Key key() {
@@ -114,7 +150,7 @@ public final class Write {
   }
 
   public boolean deletes() {
-    return encoded.kind == 'E' && action != 'X';
+    return encoded.kind == 'E' && action != 'X' && action != 'I';
   }
 
   /** Returns whether its outcome is the same whatever the key held. */

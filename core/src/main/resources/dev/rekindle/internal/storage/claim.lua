@@ -27,7 +27,7 @@ for i = 1, seen do
   if raw and #raw >= HEADER then
     magic, written, kind, lifetime, owner = unpackBytes('>BI6xxxxxxBxxxxxxxxI6xxI2', raw)
   end
-  if hasLog or magic ~= MAGIC or kind ~= 86 or written + lifetime > dueBy or owner % HAS_TAGS ~= prefixLength then
+  if hasLog or magic ~= MAGIC or kind ~= 86 or written + lifetime > dueBy or owner % HAS_LIMIT ~= prefixLength then
     local entry = not isForeign(KEYS[i], raw) and judged(raw)
     local isValue = entry and entry.kind == 'V' and entry.deadline <= (entry.invalidatedAt or entry.deadline)
     if isValue and entry.deadline > dueBy then early[KEYS[i]] = entry end

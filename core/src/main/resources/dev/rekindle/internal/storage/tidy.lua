@@ -9,8 +9,10 @@ local function refile(key, entry, guard)
   local written, at = math.min(now, entry.deadline), guard and guard.size or 0
   local left = entry.deadline - written
   local tier = tierOf(left)
-  call('SETRANGE', key, at + 1, pack('>I6', written))
-  call('SETRANGE', key, at + 22, pack('>I6', left))
+  if not entry.limit then -- There, the lifetime is also what a read restarts.
+    call('SETRANGE', key, at + 1, pack('>I6', written))
+    call('SETRANGE', key, at + 22, pack('>I6', left))
+  end
   local ttl = nativeTtl(left, tier)
   if not ttl then
     call('PERSIST', key)
@@ -41,7 +43,7 @@ local function survivors(key, id, action)
   -- A lease has no right to a new record: it may have missed an invalidation.
   if outdated or (#raw > #entry.raw and (not guard or (tagged and entry.tags and not record))) then
     local ttl = call('PTTL', key)
-    raw = outdated and rewritten(entry, entry.written, entry.stamp, entry.lifetime, tagsOf(key, entry)) or entry.raw
+    raw = outdated and rewritten(entry, tagsOf(key, entry)) or entry.raw
     call('PERSIST', key) -- first, so that this works at maxmemory
     call('SET', key, raw)
     if ttl >= 0 then call('PEXPIRE', key, integer(ttl + 1)) end

@@ -1,22 +1,40 @@
 -- Applies users' writes, in order. Each replaces whatever the key holds, so it voids a lease.
 --
 -- Arguments per key: a body, and a detail. Then the digests of the keys to note as changed.
--- Actions:  P put                 A put until the instant in the body's lifetime field
---           N put if absent       X give a live value the body's stamp and lifetime
+-- Actions:  P put                 N put if absent
+--           A put, with the ending in the detail
+--           X give a live value that ending
+--           U replace a live value, with that ending, if it has the stamp that follows
+--           I restart the idle timeout of a value that was read, whose deadline was the time in the detail
 --           D delete              R delete, and return a live value
 --           T delete if it has the tag in the detail
 --           G give the body's tags to the value with its stamp
 --           W put if the condition in the detail holds, or else delete
 --           F put if absent and the condition holds
 --           M adopt an entry from another place if the condition holds; the time of its writing follows that
+-- An ending is @ and an instant, + and a time from now, or = and zero for the old value's; then the lifetime that
+-- reads restart, or zero. With such a lifetime, the ending is the entry's limit.
 -- A condition is a time, whether a missing record of changes shows that there were none, and digests. It holds
 -- if none of those is known to have changed since that time.
 -- Reply:    the time in microseconds, then per key 1 (done), 0 (not applicable), the removed entry, or an
 --           error's text. It stops early, and leaves the other keys alone, once it holds a megabyte.
 
+local function isLive(entry)
+  return entry and entry.kind == 'V' and not entry.invalidatedAt and entry.deadline > now
+end
+
 local function isLiveValue(entry)
-  return entry and entry.kind == 'V' and not entry.invalidatedAt and entry.deadline > now and
-    (reliable or entry.schema == schema)
+  return isLive(entry) and (reliable or entry.schema == schema)
+end
+
+local function storeUntil(key, old, entry, tags, how, time, idle)
+  local ends = how == '@' and time or how == '+' and now + time or old.written + (old.limit or old.lifetime)
+  if ends <= now and not reliable then return delete(key, old) end
+  if idle == 0 and how == '=' and old.limit then idle = old.lifetime end
+  local written = math.min(now, ends)
+  local left = ends >= FOREVER and FOREVER or ends - written
+  local limit = idle > 0 and idle < left and left
+  return store(key, rewritten(entry, tags, {written = written, lifetime = limit and idle or left, limit = limit}), old)
 end
 
 local changedHere, records, latest = {}, {}, nil
@@ -41,21 +59,29 @@ function perform.P(key, old, body)
   return store(key, dating .. body, old)
 end
 
-function perform.A(key, old, body)
-  local stamp, deadline = unpackBytes('>xc8I6', body)
-  if deadline <= now and not reliable then return delete(key, old) end
-  local written = math.min(now, deadline)
-  return store(key, pack('>BI6I6c1c8I6', MAGIC, written, version, 'V', stamp, deadline - written) .. sub(body, 16), old)
+function perform.A(key, old, body, ending)
+  local entry = parse(dating .. body)
+  return storeUntil(key, old, entry, entry.tags, unpackBytes('>c1I6I6', ending))
 end
 
 function perform.N(key, old, body)
   return isLiveValue(old) and 0 or perform.P(key, old, body)
 end
 
-function perform.X(key, old, body)
-  if not isLiveValue(old) then return 0 end
-  local stamp, lifetime = unpackBytes('>xc8I6', body)
-  return store(key, rewritten(old, now, stamp, lifetime, tagsOf(key, old)), old)
+function perform.X(key, old, _, ending)
+  return isLiveValue(old) and storeUntil(key, old, old, tagsOf(key, old), unpackBytes('>c1I6I6', ending)) or 0
+end
+
+function perform.U(key, old, body, detail)
+  return isLive(old) and old.stamp == sub(detail, -8) and perform.A(key, old, body, detail) or 0
+end
+
+-- A value that was written before that deadline is the one that was read, or has replaced it in time.
+function perform.I(key, old, _, deadline)
+  if not isLive(old) or old.written >= unpackBytes('>I6', deadline) then return 0 end
+  if not old.limit then return 1 end
+  call('PERSIST', key) -- first, so that this works at maxmemory
+  return storeUntil(key, old, old, tagsOf(key, old), '=', 0, 0)
 end
 
 perform.D = delete
@@ -72,7 +98,7 @@ end
 function perform.G(key, old, body)
   local given = parse(dating .. body)
   if not isLiveValue(old) or old.stamp ~= given.stamp then return 0 end
-  return store(key, rewritten(old, old.written, old.stamp, old.lifetime, given.tags), old)
+  return store(key, rewritten(old, given.tags), old)
 end
 
 function perform.W(key, old, body, condition)
@@ -108,7 +134,7 @@ for i = 1, count do
   else
     outcome = 0
   end
-  changedHere[key] = changedHere[key] or action ~= 'F'
+  changedHere[key] = changedHere[key] or not string.find('FI', action, 1, true)
   reply[i + 1] = outcome
   if outcome ~= 1 and outcome ~= 0 then
     bytes = bytes + #outcome

@@ -18,7 +18,7 @@ public final class Entries {
 
   /** Returns a header, with the tags that follow it. */
   static byte[] start(long written, char kind, long stamp, long lifetime, int schema, byte[] tags) {
-    byte[] body = Entry.bodyStart(kind, stamp, lifetime, schema, 0, tags);
+    byte[] body = Entry.bodyStart(kind, stamp, lifetime, 0, schema, 0, tags);
     ByteBuffer header = ByteBuffer.allocate(13 + body.length).put((byte) 0xFA);
     return Entry.putSixBytes(Entry.putSixBytes(header, written), 1).put(body).array();
   }

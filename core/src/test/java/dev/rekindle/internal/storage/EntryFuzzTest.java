@@ -52,6 +52,9 @@ class EntryFuzzTest {
               random.nextLong(SIX_BYTES),
               random.nextInt(1 << 16),
               random.nextInt(3) == 0 ? bytes(random.nextInt(9)) : null);
+      if (random.nextInt(4) == 0) { // What follows the header is then a limit.
+        start[30] |= 0x40;
+      }
       if (random.nextInt(4) == 0) { // Format 0xF9 has no version and no owner.
         out.write(0xF9);
         out.write(start, 1, 6);

@@ -6,13 +6,17 @@ local KINDS = {V = 'entry', A = 'entry', E = 'entry', L = 'guard', B = 'guard'}
 local function parse(raw)
   local size = raw and (byte(raw) == MAGIC and HEADER or byte(raw) == FORMER_MAGIC and FORMER_HEADER)
   if not size or #raw < size then return nil end
-  local written, entryVersion, kind, stamp, lifetime, entrySchema, owner, tags
+  local written, entryVersion, kind, stamp, lifetime, entrySchema, owner, limit, tags
   if size == HEADER then
     written, entryVersion, kind, stamp, lifetime, entrySchema, owner = unpackBytes('>xI6I6c1c8I6I2I2', raw)
   else
     written, kind, stamp, lifetime, entrySchema = unpackBytes('>xI6c1c8I6I2', raw)
   end
   if not KINDS[kind] then return nil end
+  if owner and owner % HAS_TAGS >= HAS_LIMIT and KINDS[kind] == 'entry' then
+    if #raw < size + 6 then return nil end
+    limit, size = unpackBytes('>I6', raw, size + 1), size + 6
+  end
   if owner and owner >= HAS_TAGS then
     tags = ''
     if KINDS[kind] == 'entry' then
@@ -22,7 +26,7 @@ local function parse(raw)
     end
   end
   return {raw = raw, size = size, kind = kind, stamp = stamp, written = written, lifetime = lifetime,
-    deadline = written + lifetime, schema = entrySchema, version = entryVersion, tags = tags}
+    deadline = written + lifetime, limit = limit, schema = entrySchema, version = entryVersion, tags = tags}
 end
 
 -- Returns what a key's string holds: an entry, and the lease or back-off in front of it. Either may be nil.
@@ -34,8 +38,9 @@ local function occupant(raw)
 end
 
 -- A body is an entry from its kind on. This returns one without its payload.
-local function bodyStart(kind, stamp, lifetime, entrySchema, tags)
-  local start = pack('>c1c8I6I2I2', kind, stamp, lifetime, entrySchema, prefixLength + (tags and HAS_TAGS or 0))
+local function bodyStart(kind, stamp, lifetime, entrySchema, tags, limit)
+  local owner = prefixLength + (tags and HAS_TAGS or 0) + (limit and HAS_LIMIT or 0)
+  local start = pack('>c1c8I6I2I2', kind, stamp, lifetime, entrySchema, owner) .. (limit and pack('>I6', limit) or '')
   return tags and KINDS[kind] == 'entry' and start .. pack('>I4', #tags) .. tags or start
 end
 

@@ -16,7 +16,7 @@ end
 -- Format 0xF9 does not say. There, a deadline without a native TTL marks the data of an expiring cache.
 local function isForeign(key, raw)
   if not raw then return false end
-  if byte(raw) == MAGIC then return #raw < HEADER or unpackBytes('>I2', raw, 31) % HAS_TAGS ~= prefixLength end
+  if byte(raw) == MAGIC then return #raw < HEADER or unpackBytes('>I2', raw, 31) % HAS_LIMIT ~= prefixLength end
   if reliable or byte(raw) ~= FORMER_MAGIC or not string.find(raw, '^.......[VAELB]................') then return true end
   local carries = #raw >= 2 * FORMER_HEADER and string.find(raw, '^.......[LB]')
   return unpackBytes('>I6', raw, carries and FORMER_HEADER + 17 or 17) ~= FOREVER and call('PTTL', key) == -1

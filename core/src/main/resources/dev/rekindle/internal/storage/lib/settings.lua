@@ -18,5 +18,6 @@ reliable, tagged = reliable == 1, tagged == 1
 local actions = ARGV[3]
 local count = #actions
 
-local MAGIC, FORMER_MAGIC, HEADER, FORMER_HEADER, FOREVER, HAS_TAGS = 0xFA, 0xF9, 32, 24, 2 ^ 48 - 1, 2 ^ 15
+local MAGIC, FORMER_MAGIC, HEADER, FORMER_HEADER, FOREVER = 0xFA, 0xF9, 32, 24, 2 ^ 48 - 1
+local HAS_TAGS, HAS_LIMIT = 2 ^ 15, 2 ^ 14 -- the flags in a header's owner
 

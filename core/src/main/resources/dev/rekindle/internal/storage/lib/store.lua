@@ -23,6 +23,7 @@ local function store(key, raw, old)
   if owner < HAS_TAGS then
     noteUntagged()
   else
+    if owner >= HAS_TAGS + HAS_LIMIT then at = at + 6 end
     link(idOf(key), now + (ttl or lifetime), sub(raw, at + 4, at + 3 + unpackBytes('>I4', raw, at)))
   end
   return 1
@@ -42,10 +43,11 @@ local function tagsOf(key, entry)
   return entry.tags or record and record.tags or nil
 end
 
--- Returns an entry's payload under a new header.
-local function rewritten(entry, written, stamp, lifetime, tags)
-  return pack('>BI6I6', MAGIC, written, version) .. bodyStart(entry.kind, stamp, lifetime, entry.schema, tags) ..
-    sub(entry.raw, entry.size + 1)
+-- Returns an entry with other tags, and with other times if they are given.
+local function rewritten(entry, tags, times)
+  times = times or entry
+  return pack('>BI6I6', MAGIC, times.written, version) ..
+    bodyStart(entry.kind, entry.stamp, times.lifetime, entry.schema, tags, times.limit) .. sub(entry.raw, entry.size + 1)
 end
 
 local function guardOf(kind, token, lifetime, failures)

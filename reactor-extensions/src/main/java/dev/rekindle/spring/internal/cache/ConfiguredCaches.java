@@ -71,7 +71,7 @@ public final class ConfiguredCaches implements RekindleCaches {
     CacheBuilder<String, Object> builder = cache(name, String.class, codec);
     Settings settings = settings(name, true);
     if (settings.ttl().value() == null && !settings.neverExpire().isOn()) {
-      inheritLifetime(name, builder);
+      inheritLifetime(name, builder, settings.idleTimeout().isOn() ? Duration.ZERO : DEFAULT_TTL);
     }
     if (spring.cachesNull(name) && settings.cacheAbsent().value() == null) {
       Duration ttl = settings.ttl().or(spring.ttl(name)).orElse(DEFAULT_TTL);
@@ -80,12 +80,12 @@ public final class ConfiguredCaches implements RekindleCaches {
     return builder;
   }
 
-  private void inheritLifetime(String name, CacheBuilder<?, ?> builder) {
+  private void inheritLifetime(String name, CacheBuilder<?, ?> builder, Duration unlessSet) {
     BiFunction<Object, Object, Duration> function = spring.ttlFunction(name);
     Property<Duration> ttl = spring.ttl(name);
     if (function != null) {
       builder.ttl(function.andThen(it -> it.isPositive() ? it : Checks.LONGEST));
-    } else if (ttl.orElse(DEFAULT_TTL).isPositive()) {
+    } else if (ttl.orElse(unlessSet).isPositive()) {
       builder.ttl(DEFAULT_TTL);
       ttl.ifSet(builder::ttl);
     } else {

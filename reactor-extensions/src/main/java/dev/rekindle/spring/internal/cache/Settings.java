@@ -8,6 +8,7 @@ import dev.rekindle.spring.CacheSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One cache's properties over the defaults, and the builder calls that they stand for. */
@@ -49,6 +50,10 @@ final class Settings {
     return lifetime().get("never-expire", CacheSettings::neverExpire);
   }
 
+  Property<Duration> idleTimeout() {
+    return get("idle-timeout", CacheSettings::idleTimeout);
+  }
+
   Property<Duration> cacheAbsent() {
     return get("cache-absent", CacheSettings::cacheAbsent);
   }
@@ -78,6 +83,7 @@ final class Settings {
   private void common(CacheOptions<?, ?, ?> builder) {
     neverExpire().require(ttl().value() == null, "it contradicts " + ttl().name());
     ttl().ifSet(builder::ttl);
+    idleTimeout().ifOn(builder::idleTimeout);
     neverExpire().ifOn(on -> builder.neverExpire());
     get("tiers", CacheSettings::tiers).ifSet(tiers -> builder.tiers(table(tiers)));
     schemaVersion().ifSet(builder::schemaVersion);
@@ -109,6 +115,8 @@ final class Settings {
     refresh.ifOn(builder::refreshAhead);
 
     Property<Duration> revalidate = get("revalidate-every", CacheSettings::revalidateEvery);
+    Stream.of(refresh, revalidate)
+        .forEach(it -> it.require(!idleTimeout().isOn(), "it contradicts " + idleTimeout().name()));
     revalidate.ifOn(builder::revalidateEvery);
     Property<Duration> stale = get("stale-while-revalidate", CacheSettings::staleWhileRevalidate);
     stale.ifOn(builder::staleWhileRevalidate);
