@@ -1,6 +1,7 @@
 package dev.rekindle.bench;
 
 import dev.rekindle.bench.codec.CodecRatios;
+import dev.rekindle.bench.peers.Address;
 import dev.rekindle.bench.peers.Contender;
 import dev.rekindle.bench.plan.Catalogue;
 import dev.rekindle.bench.plan.Cell;
@@ -20,6 +21,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.openjdk.jmh.runner.RunnerException;
 import picocli.CommandLine;
 
@@ -29,6 +31,7 @@ public final class Bench {
   static final String LOGGING = "dev/rekindle/bench/logging.xml";
 
   private static final Path PAGE = Path.of("docs", "benchmarks.md");
+  private static final Path TABLES = Path.of("docs", "benchmark-tables.md");
   private static final Path CHART = Path.of("docs", "benchmarks.svg");
 
   private final Options options;
@@ -82,7 +85,9 @@ public final class Bench {
       return true;
     }
     if (!options.reportOnly) {
-      measure(cells);
+      for (int run : options.runs) {
+        measure(run, cells);
+      }
     }
     System.out.print("\n" + new Report(results, cells).markdown());
     failures.forEach(System.err::println);
@@ -100,7 +105,7 @@ public final class Bench {
         "%-16s %-10s %s %s%n", cell.name(), cell.section().id(), cell.title(), contenders);
   }
 
-  private void measure(List<Cell> cells) throws IOException, InterruptedException {
+  private void measure(int run, List<Cell> cells) throws IOException, InterruptedException {
     Workers workers = new Workers(options);
     long start = System.nanoTime();
     for (int i = 0; i < cells.size(); i++) {
@@ -117,10 +122,18 @@ public final class Bench {
           cell.title());
       // A server of its own, so that no cell inherits another's memory layout or settings.
       try (RedisDeployment redis =
-          cell.setting() == Cell.Setting.CLUSTER
-              ? RedisCluster.startWithoutReplicas()
-              : RedisServer.start()) {
-        new CellRun(cell, options, workers, redis).run().forEach(this::keep);
+              cell.setting() == Cell.Setting.CLUSTER
+                  ? RedisCluster.startWithoutReplicas()
+                  : RedisServer.start();
+          SlowLink link = new SlowLink(redis.primaries().getFirst(), cell.roundTrip())) {
+        Address address =
+            new Address(
+                cell.roundTrip().isZero()
+                    ? redis.primaries().stream()
+                        .map(server -> server.host() + ":" + server.port())
+                        .toList()
+                    : List.of(link.address()));
+        new CellRun(cell, options, workers, redis, address).run(run).forEach(this::keep);
       }
       workers.keepOnlyFor(cells.subList(i + 1, cells.size()));
     }
@@ -149,8 +162,10 @@ public final class Bench {
         throw new IllegalArgumentException("not published, as these have no result: " + missing);
       }
       Files.writeString(PAGE, Page.fill(Files.readString(PAGE), report.parts()));
+      Files.writeString(
+          TABLES, Page.fill(Files.readString(TABLES), Map.of("runs", report.tables())));
       Files.writeString(CHART, Chart.svg(results));
-      System.out.println("Updated " + PAGE + " and " + CHART);
+      System.out.println("Updated " + PAGE + ", " + TABLES + " and " + CHART);
     }
   }
 }

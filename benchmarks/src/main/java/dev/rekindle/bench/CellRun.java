@@ -23,12 +23,14 @@ final class CellRun {
   private final Options options;
   private final Workers workers;
   private final RedisDeployment redis;
+  private final Address address;
   private final Map<Contender, List<Map<Metric, Double>>> rounds = new EnumMap<>(Contender.class);
   private final Map<Contender, String> failures = new EnumMap<>(Contender.class);
   private Duration measured = Duration.ZERO;
   private Duration idleCpu = Duration.ZERO;
 
-  CellRun(Cell cell, Options options, Workers workers, RedisDeployment redis) {
+  CellRun(Cell cell, Options options, Workers workers, RedisDeployment redis, Address address) {
+    this.address = address;
     this.cell = cell;
     this.options = options;
     this.workers = workers;
@@ -40,7 +42,7 @@ final class CellRun {
     void take(Contender contender) throws IOException, InterruptedException;
   }
 
-  List<Result> run() throws IOException, InterruptedException {
+  List<Result> run(int run) throws IOException, InterruptedException {
     List<Contender> contenders = options.contendersOf(cell);
     boolean steady = cell.schedule().steady();
     if (steady) {
@@ -66,7 +68,12 @@ final class CellRun {
     return contenders.stream()
         .map(who ->
             new Result(
-                cell.name(), who, machine, rounds.getOrDefault(who, List.of()), failures.get(who)))
+                run,
+                cell.name(),
+                who,
+                machine,
+                rounds.getOrDefault(who, List.of()),
+                failures.get(who)))
         .toList();
   }
 
@@ -109,6 +116,9 @@ final class CellRun {
     prepare(contender);
     measure(contender);
     ask(contender, new Request.Close());
+    if (cell.setting() == Cell.Setting.COLD) {
+      workers.discard(cell, contender);
+    }
   }
 
   private void measure(Contender contender) throws IOException, InterruptedException {
@@ -125,9 +135,6 @@ final class CellRun {
   }
 
   private void prepare(Contender contender) throws IOException, InterruptedException {
-    Address address =
-        new Address(
-            redis.primaries().stream().map(server -> server.host() + ":" + server.port()).toList());
     ask(contender, new Request.Prepare(cell.name(), address));
   }
 

@@ -34,6 +34,14 @@ final class Options {
       description = "Rounds for each contender, instead of the cell's own number.")
   @Nullable Integer rounds;
 
+  @Option(
+      names = "--runs",
+      split = ",",
+      paramLabel = "NUMBER",
+      defaultValue = "1",
+      description = "Do these runs, each with new JVMs. Default: 1.")
+  List<Integer> runs = new ArrayList<>();
+
   @Option(names = "--millis", description = "The length of a round, instead of the cell's own.")
   @Nullable Integer millis;
 
@@ -64,9 +72,7 @@ final class Options {
   @Option(names = "--report", description = "Measure nothing, and report the saved results.")
   boolean reportOnly;
 
-  @Option(
-      names = "--publish",
-      description = "Also update docs/benchmarks.md and docs/benchmarks.svg.")
+  @Option(names = "--publish", description = "Also update the pages and the chart in docs.")
   boolean publish;
 
   @Option(names = "--codecs", description = "Measure the codecs alone, instead of any cell.")

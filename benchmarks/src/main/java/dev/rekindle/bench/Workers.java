@@ -15,10 +15,10 @@ import java.util.stream.Collectors;
 final class Workers {
   static final String HEAP = "1g";
 
-  private record Key(Contender contender, String heap) {
+  private record Key(Contender contender, String heap, boolean cold) {
     static Key of(Cell cell, Contender contender) {
       boolean small = cell.setting() == Cell.Setting.SMALL_HEAP && contender == Contender.REKINDLE;
-      return new Key(contender, small ? "128m" : HEAP);
+      return new Key(contender, small ? "128m" : HEAP, cell.setting() == Cell.Setting.COLD);
     }
   }
 
@@ -49,7 +49,7 @@ final class Workers {
     return jvm;
   }
 
-  /** Drops a JVM that failed: it may still be making calls. */
+  /** Drops a JVM that is no longer cold, or that failed and may still be making calls. */
   void discard(Cell cell, Contender contender) {
     WorkerJvm jvm = running.remove(Key.of(cell, contender));
     if (jvm != null) {

@@ -2,6 +2,8 @@ package dev.rekindle.bench.peers;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
@@ -63,6 +65,10 @@ public final class Annotated {
     return mode == Mode.SYNC ? products::findOnce : products::find;
   }
 
+  LongFunction<@Nullable Item> blocking() {
+    return context.getBean(Products.class)::findNow;
+  }
+
   void close() {
     context.close();
   }
@@ -84,6 +90,11 @@ public final class Annotated {
     @Cacheable(CACHE)
     public Mono<Item> find(Long id) {
       return database.apply(id);
+    }
+
+    @Cacheable(CACHE)
+    public @Nullable Item findNow(Long id) {
+      return database.apply(id).block();
     }
 
     @Cacheable(cacheNames = CACHE, sync = true)

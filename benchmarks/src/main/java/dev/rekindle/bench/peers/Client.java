@@ -1,6 +1,8 @@
 package dev.rekindle.bench.peers;
 
 import java.time.Duration;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** One application instance of a contender. A cell asks only for what its contenders have. */
 public interface Client extends AutoCloseable {
@@ -11,6 +13,17 @@ public interface Client extends AutoCloseable {
 
   default Store store(String name, Duration ttl) {
     throw lacks("a Redis cache");
+  }
+
+  /** As {@link #store}, with the codec that the library uses when it is given none. */
+  default Store storeAsItComes(String name) {
+    throw lacks("a codec of its own");
+  }
+
+  /** Returns a blocking read: a {@code @Cacheable} method if it has those, or else a bare one. */
+  default LongFunction<@Nullable Item> blocking(String name, Lookup database) {
+    Store store = store(name, TTL);
+    return key -> store.getOrLoad(key, database).block();
   }
 
   /** Returns a cache in the JVM, in front of a store that it fills from the database. */

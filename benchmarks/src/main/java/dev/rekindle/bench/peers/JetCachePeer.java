@@ -27,10 +27,10 @@ final class JetCachePeer implements Client {
   /** The shared codec's bytes, after the one field of its holder that JetCache needs. */
   private static byte[] encode(Object stored) {
     CacheValueHolder<?> holder = (CacheValueHolder<?>) stored;
-    byte[] json = Item.CODEC.encode((Item) holder.getValue());
-    return ByteBuffer.allocate(Long.BYTES + json.length)
+    byte[] value = Item.CODEC.encode((Item) holder.getValue());
+    return ByteBuffer.allocate(Long.BYTES + value.length)
         .putLong(holder.getExpireTime())
-        .put(json)
+        .put(value)
         .array();
   }
 
@@ -42,15 +42,19 @@ final class JetCachePeer implements Client {
   }
 
   private Cache<Long, Item> remote(String name, Duration ttl) {
+    return builder(name, ttl)
+        .valueEncoder(JetCachePeer::encode)
+        .valueDecoder(JetCachePeer::decode)
+        .buildCache();
+  }
+
+  private RedisLettuceCacheBuilder.RedisLettuceCacheBuilderImpl builder(String name, Duration ttl) {
     return RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
         .redisClient(link.client())
         .connection(link.connection())
         .keyPrefix(name + ":")
         .keyConvertor(String::valueOf)
-        .valueEncoder(JetCachePeer::encode)
-        .valueDecoder(JetCachePeer::decode)
-        .expireAfterWrite(ttl.toMillis(), TimeUnit.MILLISECONDS)
-        .buildCache();
+        .expireAfterWrite(ttl.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   private static <R extends CacheResult> Mono<R> whenDone(Supplier<R> call) {
@@ -71,7 +75,15 @@ final class JetCachePeer implements Client {
 
   @Override
   public Store store(String name, Duration ttl) {
-    Cache<Long, Item> cache = remote(name, ttl);
+    return storeOf(remote(name, ttl));
+  }
+
+  @Override
+  public Store storeAsItComes(String name) {
+    return storeOf(builder(name, TTL).buildCache());
+  }
+
+  private static Store storeOf(Cache<Long, Item> cache) {
     return new Store() {
       @Override
       public Mono<Item> get(Long key) {

@@ -86,7 +86,7 @@ final class LettucePeer implements Client {
       public Mono<?> write(List<Item> items, Instant deadline) {
         SetArgs until = SetArgs.Builder.pxAt(deadline);
         return Flux.fromIterable(items)
-            .flatMap(item -> redis.set(entries.key(item.id()), Item.CODEC.encode(item), until))
+            .flatMap(item -> redis.set(entries.key(item.id()), Item.JSON.encode(item), until))
             .then();
       }
 

@@ -21,6 +21,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.api.map.event.EntryExpiredListener;
 import org.redisson.api.options.LocalCachedMapOptions;
 import org.redisson.client.codec.BaseCodec;
+import org.redisson.client.codec.Codec;
 import org.redisson.client.codec.LongCodec;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.client.protocol.Decoder;
@@ -41,25 +42,11 @@ final class RedissonPeer implements Client {
   /** Smaller batches drain a backlog more slowly, and larger ones cost Redis more for each key. */
   private static final int CLEAN_UP_KEYS = 20_000;
 
-  private static final BaseCodec VALUES =
-      new BaseCodec() {
-        private final Decoder<Object> decoder =
-            (buffer, _) -> Item.CODEC.decode(ByteBufUtil.getBytes(buffer));
-        private final Encoder encoder =
-            value -> Unpooled.wrappedBuffer(Item.CODEC.encode((Item) value));
-
-        @Override
-        public Decoder<Object> getValueDecoder() {
-          return decoder;
-        }
-
-        @Override
-        public Encoder getValueEncoder() {
-          return encoder;
-        }
-      };
+  private static final BaseCodec VALUES = adapt(Item.CODEC);
   private static final CompositeCodec ENTRIES =
       new CompositeCodec(LongCodec.INSTANCE, VALUES, VALUES);
+  private static final CompositeCodec JSON_ENTRIES =
+      new CompositeCodec(LongCodec.INSTANCE, adapt(Item.JSON), adapt(Item.JSON));
 
   enum Style {
     MAPS,
@@ -90,6 +77,27 @@ final class RedissonPeer implements Client {
     redisson = Redisson.create(config);
   }
 
+  private static BaseCodec adapt(dev.rekindle.Codec<Item> codec) {
+    Decoder<Object> decoder = (buffer, _) -> codec.decode(ByteBufUtil.getBytes(buffer));
+    Encoder encoder = value -> Unpooled.wrappedBuffer(codec.encode((Item) value));
+    return new BaseCodec() {
+      @Override
+      public Decoder<Object> getValueDecoder() {
+        return decoder;
+      }
+
+      @Override
+      public Encoder getValueEncoder() {
+        return encoder;
+      }
+    };
+  }
+
+  @Override
+  public Store storeAsItComes(String name) {
+    return new Buckets(name + ":", TTL, redisson.getConfig().getCodec());
+  }
+
   private static <T> Mono<T> mono(Supplier<CompletionStage<T>> call) {
     return Mono.fromCompletionStage(call);
   }
@@ -97,7 +105,7 @@ final class RedissonPeer implements Client {
   @Override
   public Store store(String name, Duration ttl) {
     return style == Style.BUCKETS
-        ? new Buckets(name + ":", ttl)
+        ? new Buckets(name + ":", ttl, VALUES)
         : new MapCache(redisson.getMapCache(name, ENTRIES), ttl);
   }
 
@@ -118,7 +126,7 @@ final class RedissonPeer implements Client {
         redisson.getBucket(
             "redisson__execute_task_once_latch:{" + name + "}", StringCodec.INSTANCE);
     latch.set("1");
-    RMapCache<Long, Item> map = redisson.getMapCache(name, ENTRIES);
+    RMapCache<Long, Item> map = redisson.getMapCache(name, JSON_ENTRIES);
     return new Expiring() {
       @Override
       public Mono<?> write(List<Item> items, Instant deadline) {
@@ -190,16 +198,18 @@ final class RedissonPeer implements Client {
 
   /** One string for each entry: Redisson's fastest way to a value with a TTL. */
   private final class Buckets implements Store {
+    private final Codec codec;
     private final String prefix;
     private final Duration ttl;
 
-    Buckets(String prefix, Duration ttl) {
+    Buckets(String prefix, Duration ttl, Codec codec) {
+      this.codec = codec;
       this.prefix = prefix;
       this.ttl = ttl;
     }
 
     private RBucket<Item> bucket(Long key) {
-      return redisson.getBucket(prefix + key, VALUES);
+      return redisson.getBucket(prefix + key, codec);
     }
 
     @Override
@@ -215,7 +225,7 @@ final class RedissonPeer implements Client {
     @Override
     public Mono<Map<Long, Item>> getAll(List<Long> keys) {
       String[] names = keys.stream().map(key -> prefix + key).toArray(String[]::new);
-      return mono(() -> redisson.getBuckets(VALUES).<Item>getAsync(names))
+      return mono(() -> redisson.getBuckets(codec).<Item>getAsync(names))
           .map(found -> Store.pair(keys, i -> found.get(names[i])));
     }
   }

@@ -10,6 +10,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongConsumer;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
@@ -38,6 +40,11 @@ public final class RekindleClient implements Client {
     return storeOf(cache(name, ttl).build());
   }
 
+  @Override
+  public Store storeAsItComes(String name) {
+    return storeOf(rekindle.cache(name, Long.class, Item.class).ttl(TTL).build());
+  }
+
   public static Store storeOf(ReactiveCache<Long, Item> cache) {
     return new CacheStore(cache);
   }
@@ -46,6 +53,13 @@ public final class RekindleClient implements Client {
   public Lookup near(String name, Lookup database) {
     ReactiveCache<Long, Item> cache = cache(name, TTL).nearCache(NEAR_ENTRIES).build();
     return key -> cache.get(key, database);
+  }
+
+  @Override
+  public LongFunction<@Nullable Item> blocking(String name, Lookup database) {
+    Annotated application = Annotated.onRekindle(address, Annotated.Mode.PLAIN, database);
+    opened.add(application::close);
+    return application.blocking();
   }
 
   @Override
@@ -79,7 +93,8 @@ public final class RekindleClient implements Client {
 
   @Override
   public Expiring expiring(String name) {
-    ExpiringCache<Long, Item> cache = cache(name, TTL).reliableExpiry().build();
+    ExpiringCache<Long, Item> cache =
+        rekindle.cache(name, Long.class, Item.JSON).ttl(TTL).reliableExpiry().build();
     return new Expiring() {
       @Override
       public Mono<?> write(List<Item> items, Instant deadline) {

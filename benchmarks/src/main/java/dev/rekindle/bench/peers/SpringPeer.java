@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.cache.BatchStrategies;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
@@ -62,12 +63,22 @@ final class SpringPeer implements Client {
 
   @Override
   public Store store(String name, Duration ttl) {
+    return store(name, ttl, SERIALIZER);
+  }
+
+  @Override
+  @SuppressWarnings("unchecked") // It reads only what it wrote.
+  public Store storeAsItComes(String name) {
+    return store(name, TTL, (RedisSerializer<Item>) (RedisSerializer<?>) RedisSerializer.java());
+  }
+
+  private Store store(String name, Duration ttl, RedisSerializer<Item> serializer) {
     ReactiveValueOperations<String, Item> values =
         new ReactiveRedisTemplate<>(
                 connections,
                 RedisSerializationContext.<String, Item>newSerializationContext(
                         RedisSerializer.string())
-                    .value(SERIALIZER)
+                    .value(serializer)
                     .build())
             .opsForValue();
     String prefix = name + ":";
@@ -96,6 +107,13 @@ final class SpringPeer implements Client {
             Objects.requireNonNull(cacheManager(name).getCache(name))::invalidate);
       }
     };
+  }
+
+  @Override
+  public LongFunction<@Nullable Item> blocking(String name, Lookup database) {
+    Annotated application = Annotated.on(cacheManager(name), Annotated.Mode.PLAIN, database);
+    opened.add(application::close);
+    return application.blocking();
   }
 
   @Override

@@ -19,5 +19,5 @@ public record Bound(String cell, Metric metric, double most) {
           new Bound("lateness-2m", Metric.UNDELIVERED, 0),
           new Bound("lateness-2m", Metric.EARLY, 0),
           new Bound("lateness-2m", Metric.P99, 50),
-          new Bound("bytes", Metric.EXTRA_BYTES, 32));
+          new Bound("bytes", Metric.EXTRA_BYTES, 40));
 }

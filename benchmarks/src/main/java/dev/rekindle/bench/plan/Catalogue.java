@@ -18,7 +18,9 @@ import static dev.rekindle.bench.work.Shape.USUAL;
 
 import dev.rekindle.bench.peers.Annotated;
 import dev.rekindle.bench.peers.Contender;
+import dev.rekindle.bench.peers.Item;
 import dev.rekindle.bench.plan.Cell.Setting;
+import dev.rekindle.bench.work.Applications;
 import dev.rekindle.bench.work.Expiry;
 import dev.rekindle.bench.work.Footprint;
 import dev.rekindle.bench.work.Freshness;
@@ -30,18 +32,18 @@ import dev.rekindle.bench.work.Stampede;
 import dev.rekindle.bench.work.Throughput;
 import dev.rekindle.bench.work.Web;
 import dev.rekindle.bench.work.Workload;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Every cell, in the order of a full run. */
 public final class Catalogue {
-  private static final Schedule FULL = steady(5, 400);
   private static final Schedule BRIEF = steady(3, 400);
 
   /** Each library in its fastest form. Redisson's map cache runs a script for every call. */
-  private static final Contender[] FASTEST = {
-    LETTUCE, SPRING, JETCACHE, REDISSON_BUCKET, LETTUCE_TUNED
-  };
+  private static final Contender[] FASTEST = {LETTUCE, SPRING, JETCACHE, REDISSON_BUCKET};
+
+  private static final Shape LIST = USUAL.withValueBytes(Item.LIST_BYTES).withKeys(2_000);
 
   private static final Contender[] LOCKING = {LETTUCE, REDISSON, LETTUCE_TUNED};
   private static final Contender[] EXPIRING = {KEYSPACE, REDISSON, REDISSON_TUNED};
@@ -77,37 +79,92 @@ public final class Catalogue {
 
   private static List<Cell> targets() {
     return List.of(
-        target("hit", "Redis hit", FULL, Throughput.hits(USUAL), fastestAnd(REDISSON, MGET)),
+        target("hit", "Redis hit", BRIEF, Throughput.hits(USUAL), fastestAnd(LETTUCE_TUNED, MGET)),
         target(
-            "hit-1",
-            "Redis hit, one at a time",
-            FULL,
-            Throughput.hits(USUAL.withInFlight(1)),
+            "hit-flatmap",
+            "Hit through `flatMap`",
+            BRIEF,
+            Applications.hitsThroughFlatMap(),
             FASTEST),
-        target("put", "Put", FULL, Throughput.puts(USUAL), fastestAnd(REDISSON)),
-        target("miss", "Miss, peers unprotected", FULL, Throughput.misses(USUAL, false), FASTEST),
         target(
-            "near", "Near hit", fresh(3), InProcess.nearHits(false), JETCACHE, REDISSON, CAFFEINE),
-        backlog("backlog", "Expiry events, through `expirations()`", false),
-        backlog("backlog-handler", "Expiry events, through `onExpiry`", true),
+            "hit-own-codec",
+            "Hit, each library's own codec",
+            BRIEF,
+            Applications.hitsAsItComes(),
+            SPRING,
+            JETCACHE,
+            REDISSON_BUCKET),
+        target(
+            "hit-1", "Hit, one at a time", BRIEF, Throughput.hits(USUAL.withInFlight(1)), FASTEST),
+        target("hit-1ms", "Hit, 1 ms round trip", BRIEF, Throughput.hits(USUAL), FASTEST)
+            .withRoundTrip(1),
+        target("hit-list", "Hit, a 10 KB list", BRIEF, Throughput.hits(LIST), FASTEST),
+        target(
+                "hit-cold",
+                "Hit, a JVM's first 10 s",
+                new Schedule(false, 0, 1, 10_000),
+                Applications.coldHits(),
+                FASTEST)
+            .on(Setting.COLD),
+        target(
+            "blocking",
+            "Blocking `@Cacheable`, 200 threads",
+            BRIEF,
+            Applications.blockingHits(200, false),
+            FASTEST),
+        target(
+            "blocking-virtual",
+            "Blocking `@Cacheable`, 1,000 virtual threads",
+            BRIEF,
+            Applications.blockingHits(1_000, true),
+            FASTEST),
+        target("put", "Put", BRIEF, Throughput.puts(USUAL), fastestAnd(LETTUCE_TUNED)),
+        target(
+            "miss",
+            "Miss, peers unprotected",
+            BRIEF,
+            Throughput.misses(USUAL, false),
+            fastestAnd(LETTUCE_TUNED)),
+        target("mix", "Zipf mix of reads, misses and writes", BRIEF, Applications.mix(), FASTEST),
+        target(
+            "near-flatmap",
+            "Near hit through `flatMap`",
+            BRIEF,
+            Applications.nearHitsThroughFlatMap(),
+            JETCACHE,
+            REDISSON,
+            CAFFEINE),
+        backlog(Section.TARGETS, "backlog", "Expiry events, through `expirations()`", false),
         target(
             "web-20",
             "WebFlux, 20 lookups a request",
-            steady(9, 1_000).after(8),
+            steady(3, 1_000).after(2),
             Web.requests(20),
-            fastestAnd(NONE)),
+            LETTUCE,
+            JETCACHE),
         target(
             "web-1",
             "WebFlux, 1 lookup a request",
             steady(3, 1_000),
             Web.requests(1),
-            fastestAnd(NONE)));
+            JETCACHE,
+            NONE));
   }
 
   private static List<Cell> breadth() {
-    Shape medium = USUAL.withValueBytes(10 << 10).withKeys(2_000);
     Shape large = USUAL.withValueBytes(1 << 20).withKeys(32).withInFlight(16);
     return List.of(
+        cell(
+            Section.BREADTH,
+            "near",
+            "Near hit, in JMH",
+            Metric.RATE,
+            fresh(1),
+            InProcess.nearHits(false),
+            JETCACHE,
+            REDISSON,
+            CAFFEINE),
+        backlog(Section.BREADTH, "backlog-handler", "Expiry events, through `onExpiry`", true),
         rate("hit-16", "Hit, 16 in flight", Throughput.hits(USUAL.withInFlight(16)), FASTEST),
         rate(
             "hit-4096",
@@ -122,10 +179,9 @@ public final class Catalogue {
             Throughput.hits(USUAL.onOtherThreads()),
             FASTEST),
         rate("hit-20b", "Hit, 20 B", Throughput.hits(USUAL.withValueBytes(20)), FASTEST),
-        rate("hit-10kb", "Hit, 10 KB (2,000 keys)", Throughput.hits(medium), FASTEST),
         rate("hit-1mb", "Hit, 1 MB (32 keys, 16 in flight)", Throughput.hits(large), FASTEST),
         rate("put-1", "Put, one at a time", Throughput.puts(USUAL.withInFlight(1)), FASTEST),
-        rate("put-10kb", "Put, 10 KB (2,000 keys)", Throughput.puts(medium), FASTEST),
+        rate("put-list", "Put, a 10 KB list", Throughput.puts(LIST), FASTEST),
         rate("put-1mb", "Put, 1 MB (32 keys, 16 in flight)", Throughput.puts(large), FASTEST),
         rate(
             "miss-locked",
@@ -280,8 +336,15 @@ public final class Catalogue {
     return cell(Section.TARGETS, name, title, Metric.RATE, schedule, workload, peers);
   }
 
-  private static Cell backlog(String name, String title, boolean handler) {
-    return target(name, title, fresh(5).after(2), Expiry.backlog(500_000, handler), REDISSON_TUNED)
+  private static Cell backlog(Section section, String name, String title, boolean handler) {
+    return cell(
+            section,
+            name,
+            title,
+            Metric.RATE,
+            fresh(2).after(1),
+            Expiry.backlog(300_000, handler),
+            REDISSON_TUNED)
         .on(Setting.SMALL_HEAP);
   }
 
@@ -315,6 +378,14 @@ public final class Catalogue {
     List<Contender> contenders =
         Stream.concat(Stream.of(REKINDLE), Stream.of(peers)).sorted().toList();
     return new Cell(
-        name, title, section, headline, schedule, contenders, workload, Setting.STANDALONE);
+        name,
+        title,
+        section,
+        headline,
+        schedule,
+        contenders,
+        workload,
+        Setting.STANDALONE,
+        Duration.ZERO);
   }
 }

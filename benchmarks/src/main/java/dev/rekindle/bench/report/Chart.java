@@ -14,15 +14,16 @@ public final class Chart {
   private static final int WIDTH = 820;
   private static final int TOP = 52;
   private static final int ROW = 46;
-  private static final int BARS_LEFT = 250;
-  private static final int LONGEST_BAR = 340;
+  private static final int BARS_LEFT = 340;
+  private static final int LONGEST_BAR = 250;
 
   private Chart() {}
 
   public static String svg(Results results) {
     Map<Cell, Comparison> pairs = new LinkedHashMap<>();
     for (Cell cell : Catalogue.select(List.of(Section.TARGETS.id()))) {
-      Comparison.withBest(results, cell, Contender::isLibrary)
+      Comparison.inEachRun(results, cell, Contender::isLibrary).stream()
+          .findFirst()
           .ifPresent(pair -> pairs.put(cell, pair));
     }
     StringBuilder rows = new StringBuilder();
@@ -38,7 +39,7 @@ public final class Chart {
              font-family="system-ui, Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328">
         <title>Operations per second: Rekindle and the fastest other library</title>
         <rect width="100%%" height="100%%" rx="6" fill="#ffffff"/>
-        <text x="16" y="28" font-size="15" font-weight="600">Operations per second: Rekindle and the fastest other library (each pair to its own scale)</text>
+        <text x="16" y="28" font-size="15" font-weight="600">Operations per second: Rekindle and the fastest other library (lowest run; each pair to its own scale)</text>
         %3$s</svg>
         """,
         WIDTH,
@@ -55,7 +56,7 @@ public final class Chart {
             <text x="%3$d" y="%1$d" text-anchor="end" font-size="15" font-weight="600">%4$s</text>
             """,
             y + 21,
-            cell.title(),
+            cell.title().replace("`", ""),
             WIDTH - 16,
             Numbers.ratio(pair.ratio()))
         + bar(Contender.REKINDLE, pair.own(), scale, y, "#d9480f")

@@ -3,6 +3,7 @@ package dev.rekindle.bench.report;
 import dev.rekindle.bench.peers.Contender;
 import dev.rekindle.bench.plan.Cell;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -11,7 +12,15 @@ import java.util.function.Predicate;
  */
 record Comparison(Sample own, Contender rival, Sample theirs, boolean higherIsBetter) {
 
-  /** Compares with whichever of the rivals did best. */
+  /** Compares with whichever of the rivals did best, once for each run, the lowest ratio first. */
+  static List<Comparison> inEachRun(Results results, Cell cell, Predicate<Contender> rivals) {
+    return results.runs().values().stream()
+        .flatMap(run -> withBest(run, cell, rivals).stream())
+        .sorted(Comparator.comparingDouble(Comparison::ratio))
+        .toList();
+  }
+
+  /** Compares within one run. */
   static Optional<Comparison> withBest(Results results, Cell cell, Predicate<Contender> rivals) {
     return results
         .of(cell, Contender.REKINDLE)

@@ -6,7 +6,6 @@ import dev.rekindle.bench.plan.Catalogue;
 import dev.rekindle.bench.plan.Cell;
 import dev.rekindle.bench.plan.Section;
 import dev.rekindle.bench.plan.Target;
-import dev.rekindle.bench.plan.Target.Goal;
 import dev.rekindle.bench.work.Metric;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,7 +14,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The Markdown for the results of some cells. */
+/** The Markdown for the results of some cells, over all runs. */
 public final class Report {
   private final Results results;
   private final List<Cell> cells;
@@ -25,75 +24,93 @@ public final class Report {
     this.cells = cells.stream().filter(cell -> !results.in(cell).isEmpty()).toList();
   }
 
-  /** Returns the parts in reading order, under the names that mark their places in a page. */
+  /** Returns what a reader needs to choose, under the names that mark its places in a page. */
   public Map<String, String> parts() {
     Map<String, String> parts = new LinkedHashMap<>();
     parts.put("machine", machines());
-    parts.put("summary", targets() + bounds());
-    for (Section section : Section.values()) {
-      parts.put(section.id(), section(section));
-    }
+    parts.put("targets", ratios("Headline rows", Section.TARGETS) + costs());
+    parts.put("breadth", ratios("More rows", Section.BREADTH) + bounds());
     return parts;
   }
 
+  /** Returns every figure of every run. */
+  public String tables() {
+    StringBuilder tables = new StringBuilder();
+    results
+        .runs()
+        .forEach((number, run) -> {
+          tables.append("## Run ").append(number).append("\n\n");
+          Stream.of(Section.values())
+              .map(new RunTables(run, cells)::section)
+              .forEach(tables::append);
+        });
+    return tables.toString();
+  }
+
   public String markdown() {
-    return String.join("", parts().values());
+    return tables() + "## All runs\n\n" + String.join("", parts().values());
   }
 
   private String machines() {
-    return resultsIn(cells)
+    return cells.stream()
+        .flatMap(cell -> results.in(cell).stream())
         .map(result -> "Measured on " + result.machine() + ".\n\n")
         .distinct()
         .collect(Collectors.joining());
   }
 
-  private Stream<Result> resultsIn(List<Cell> some) {
-    return some.stream().flatMap(cell -> results.in(cell).stream());
-  }
-
-  private Optional<Comparison> compare(Cell cell, Goal goal) {
-    return Comparison.withBest(results, cell, goal.rivals());
-  }
-
-  private String targets() {
-    Table table =
-        new Table(
+  private String ratios(String heading, Section section) {
+    Table table = new Table(List.of("Work", "Rekindle", "Against", "Ratio", "Runs", "Target"));
+    for (Cell cell : cells.stream().filter(it -> it.section() == section).toList()) {
+      Target target = Target.of(cell);
+      List<Comparison> runs = Comparison.inEachRun(results, cell, target.rivals());
+      if (!runs.isEmpty()) {
+        Comparison lowest = runs.getFirst();
+        table.add(
             List.of(
-                "Work", "Rekindle, per second", "Against", "Per second", "Ratio", "Must", "Aim"));
-    for (Target target : Target.ALL) {
-      Cell cell = Catalogue.cell(target.cell());
-      compare(cell, target.must())
-          .filter(_ -> cells.contains(cell))
-          .ifPresent(must ->
-              table.add(
-                  List.of(
-                      cell.title(),
-                      must.own().summary(),
-                      must.rival().title(),
-                      must.theirs().summary(),
-                      Numbers.ratio(must.ratio()),
-                      Numbers.format(target.must().ratio())
-                          + "x: "
-                          + verdict(must.ratio() >= target.must().ratio()),
-                      aim(cell, target))));
+                cell.title() + " (" + RunTables.code(cell) + ")",
+                Numbers.format(lowest.own().median())
+                    + (cell.headline() == Metric.RATE ? "/s" : " " + cell.headline().title()),
+                lowest.rival().title(),
+                Numbers.ratio(lowest.ratio())
+                    + (runs.size() == 1 ? "" : " to " + Numbers.ratio(runs.getLast().ratio())),
+                String.valueOf(runs.size()),
+                Numbers.format(target.ratio())
+                    + "x: "
+                    + verdict(lowest.ratio() >= target.ratio())));
+      }
     }
-    return table.under("Targets");
+    return table.under(heading);
   }
 
-  private String aim(Cell cell, Target target) {
-    Goal aim = target.aim();
-    boolean sameRivals = aim.rivals() == target.must().rivals();
-    String outcome =
-        compare(cell, aim)
-            .map(reached ->
-                (reached.ratio() >= aim.ratio() ? "met" : "not met")
-                    + (sameRivals ? "" : " (" + Numbers.ratio(reached.ratio()) + ")"))
-            .orElse("not run");
-    return Numbers.format(aim.ratio())
-        + "x"
-        + (sameRivals ? "" : " " + aim.rivals().title())
-        + ": "
-        + outcome;
+  private String costs() {
+    List<Metric> metrics =
+        List.of(Metric.LOOP_CPU, Metric.CLIENT_CPU, Metric.REDIS_CPU, Metric.ALLOCATED);
+    Table table =
+        new Table(Stream.concat(Stream.of("Cell"), metrics.stream().map(Metric::title)).toList());
+    for (Cell cell : cells) {
+      if (List.of("hit", "put", "miss").contains(cell.name())) {
+        table.add(
+            Stream.concat(
+                    Stream.of(RunTables.code(cell)),
+                    metrics.stream()
+                        .map(metric -> own(cell, metric).map(Sample::summary).orElse("")))
+                .toList());
+      }
+    }
+    return table.under("What a call costs Rekindle");
+  }
+
+  /** Returns Rekindle's rounds of all runs. */
+  private Optional<Sample> own(Cell cell, Metric metric) {
+    return Optional.of(
+            results.in(cell).stream()
+                .filter(result -> result.contender() == Contender.REKINDLE)
+                .flatMap(result -> result.sample(metric).stream())
+                .flatMap(sample -> sample.rounds().stream())
+                .toList())
+        .filter(rounds -> !rounds.isEmpty())
+        .map(Sample::new);
   }
 
   private static String verdict(boolean met) {
@@ -104,14 +121,12 @@ public final class Report {
     Table table = new Table(List.of("Cell", "Figure", "Rekindle", "At most"));
     for (Bound bound : Bound.ALL) {
       Cell cell = Catalogue.cell(bound.cell());
-      results
-          .of(cell, Contender.REKINDLE)
+      own(cell, bound.metric())
           .filter(_ -> cells.contains(cell))
-          .flatMap(result -> result.sample(bound.metric()))
           .ifPresent(sample ->
               table.add(
                   List.of(
-                      code(cell),
+                      RunTables.code(cell),
                       bound.metric().title(),
                       sample.summary(),
                       Numbers.format(bound.most())
@@ -119,102 +134,5 @@ public final class Report {
                           + verdict(sample.median() <= bound.most()))));
     }
     return table.under("Bounds");
-  }
-
-  /** Rates share two tables. Any other cell has figures of its own, and a table for them. */
-  private String section(Section section) {
-    Map<Boolean, List<Cell>> byKind =
-        cells.stream()
-            .filter(cell -> cell.section() == section)
-            .collect(Collectors.partitioningBy(cell -> cell.headline() == Metric.RATE));
-    List<Cell> rates = byKind.getOrDefault(true, List.of());
-    return rates(rates)
-        + costs(rates)
-        + byKind.getOrDefault(false, List.of()).stream()
-            .map(this::details)
-            .collect(Collectors.joining());
-  }
-
-  private String rates(List<Cell> some) {
-    List<Contender> contenders = contendersIn(some);
-    Table table =
-        new Table(
-            row(
-                "Work",
-                Stream.concat(
-                    Stream.of("Ratio to best library"),
-                    contenders.stream().map(Contender::title))));
-    for (Cell cell : some) {
-      String ratio =
-          Comparison.withBest(results, cell, Contender::isLibrary)
-              .map(Comparison::summary)
-              .orElse("");
-      table.add(
-          row(
-              cell.title() + " (" + code(cell) + ")",
-              Stream.concat(
-                  Stream.of(ratio),
-                  contenders.stream()
-                      .map(who ->
-                          results
-                              .of(cell, who)
-                              .map(result -> result.summary(Metric.RATE))
-                              .orElse("")))));
-    }
-    return table.under("Operations per second");
-  }
-
-  private String costs(List<Cell> some) {
-    List<Contender> contenders =
-        contendersIn(some).stream().filter(who -> who != Contender.MGET).toList();
-    Table table = new Table(row("Cell", contenders.stream().map(Contender::title)));
-    for (Cell cell : some) {
-      table.add(
-          row(
-              code(cell),
-              contenders.stream().map(who -> results.of(cell, who).map(Report::cost).orElse(""))));
-    }
-    return table.under("Cost of an operation: bytes allocated / JVM CPU µs / Redis CPU µs");
-  }
-
-  private static String cost(Result result) {
-    return Stream.of(Metric.ALLOCATED, Metric.CLIENT_CPU, Metric.REDIS_CPU)
-        .flatMap(metric -> result.sample(metric).stream())
-        .map(sample -> Numbers.format(sample.median()))
-        .collect(Collectors.joining(" / "));
-  }
-
-  private String details(Cell cell) {
-    List<Result> rows = results.in(cell);
-    List<Metric> metrics =
-        Stream.of(Metric.values())
-            .filter(metric -> rows.stream().anyMatch(result -> result.sample(metric).isPresent()))
-            .toList();
-    Table table = new Table(row("", metrics.stream().map(Metric::title)));
-    rows.forEach(result ->
-        table.add(row(result.contender().title(), metrics.stream().map(result::summary))));
-    String ratio =
-        Comparison.withBest(results, cell, Contender::isLibrary)
-            .filter(_ -> cell.section() == Section.BREADTH)
-            .map(best ->
-                "The best library's "
-                    + cell.headline().title()
-                    + " over Rekindle's: "
-                    + best.summary()
-                    + ".\n\n")
-            .orElse("");
-    return table.under(cell.title() + " (" + code(cell) + ")") + ratio;
-  }
-
-  private List<Contender> contendersIn(List<Cell> some) {
-    return resultsIn(some).map(Result::contender).distinct().sorted().toList();
-  }
-
-  private static String code(Cell cell) {
-    return "`" + cell.name() + "`";
-  }
-
-  private static List<String> row(String first, Stream<String> rest) {
-    return Stream.concat(Stream.of(first), rest).toList();
   }
 }

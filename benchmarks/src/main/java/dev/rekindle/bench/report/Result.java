@@ -11,10 +11,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one contender did in one cell.
  *
+ * @param run the number of the run, each of which has JVMs of its own
  * @param machine the hardware and software that it ran on
  * @param failure why there are no rounds, if there are none
  */
 public record Result(
+    int run,
     String cell,
     Contender contender,
     String machine,

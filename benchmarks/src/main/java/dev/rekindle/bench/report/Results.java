@@ -8,9 +8,11 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The latest result of each contender in each cell, kept between runs. */
+/** The latest result of each contender in each cell of each run, kept between commands. */
 public final class Results {
   private final List<Result> all = new ArrayList<>();
 
@@ -27,10 +29,20 @@ public final class Results {
     JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValue(file, all);
   }
 
-  /** Replaces what the same contender did in the same cell. */
+  /** Replaces what the same contender did in the same cell and run. */
   public void put(Result result) {
-    all.removeIf(old -> old.cell().equals(result.cell()) && old.contender() == result.contender());
+    all.removeIf(old ->
+        old.run() == result.run()
+            && old.cell().equals(result.cell())
+            && old.contender() == result.contender());
     all.add(result);
+  }
+
+  /** Returns each run's results, in the order of their numbers. */
+  SortedMap<Integer, Results> runs() {
+    SortedMap<Integer, Results> runs = new TreeMap<>();
+    all.forEach(result -> runs.computeIfAbsent(result.run(), _ -> new Results()).all.add(result));
+    return runs;
   }
 
   List<Result> in(Cell cell) {

@@ -19,7 +19,8 @@ final class Meter {
   /** Runs work that returns its number of operations. */
   static Map<Metric, Double> measure(Servers servers, Callable<Long> work) throws Exception {
     double redisCpu = servers.cpuMicros();
-    long allocated = allocatedBytes();
+    long allocated = THREADS.getTotalThreadAllocatedBytes();
+    long loopCpu = loopCpuNanos();
     long cpu = SYSTEM.getProcessCpuTime();
     long start = System.nanoTime();
     double operations = work.call();
@@ -27,11 +28,15 @@ final class Meter {
     return Map.of(
         Metric.RATE, operations * 1e9 / nanos,
         Metric.CLIENT_CPU, (SYSTEM.getProcessCpuTime() - cpu) / 1e3 / operations,
-        Metric.ALLOCATED, (allocatedBytes() - allocated) / operations,
+        Metric.ALLOCATED, (THREADS.getTotalThreadAllocatedBytes() - allocated) / operations,
+        Metric.LOOP_CPU, (loopCpuNanos() - loopCpu) / 1e3 / operations,
         Metric.REDIS_CPU, (servers.cpuMicros() - redisCpu) / operations);
   }
 
-  private static long allocatedBytes() {
-    return Arrays.stream(THREADS.getThreadAllocatedBytes(THREADS.getAllThreadIds())).sum();
+  private static long loopCpuNanos() {
+    return Arrays.stream(THREADS.getThreadInfo(THREADS.getAllThreadIds()))
+        .filter(thread -> thread != null && thread.getThreadName().startsWith("rekindle-io"))
+        .mapToLong(thread -> THREADS.getThreadCpuTime(thread.getThreadId()))
+        .sum();
   }
 }

@@ -238,7 +238,7 @@ public final class Throughput {
     return shape.zipf() ? data.zipfKeys() : data::anyKey;
   }
 
-  private static Round loop(Stage stage, Shape shape, Operation operation, int unitsPerCall) {
+  static Round loop(Stage stage, Shape shape, Operation operation, int unitsPerCall) {
     Executor callers = shape.otherThreads() ? Schedulers.parallel()::schedule : Runnable::run;
     return length ->
         Meter.measure(

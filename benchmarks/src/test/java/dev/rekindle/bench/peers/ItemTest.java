@@ -11,8 +11,8 @@ class ItemTest {
   @ValueSource(ints = {20, 200, 10 << 10, 1 << 20})
   void encodesToTheSizeAskedFor(int bytes) {
     Item item = Item.of(123, bytes);
-    byte[] json = Item.CODEC.encode(item);
+    byte[] json = Item.JSON.encode(item);
     assertThat(json).hasSize(bytes);
-    assertThat(Item.CODEC.decode(json)).isEqualTo(item);
+    assertThat(Item.JSON.decode(json)).isEqualTo(item);
   }
 }

@@ -24,11 +24,8 @@ class CatalogueTest {
 
   @Test
   void everyTargetHasItsRivalsInItsCell() {
-    assertThat(Target.ALL)
-        .allSatisfy(target ->
-            assertThat(Catalogue.cell(target.cell()).contenders())
-                .anyMatch(target.must().rivals())
-                .anyMatch(target.aim().rivals()));
+    assertThat(Catalogue.select(List.of("targets")))
+        .allSatisfy(cell -> assertThat(cell.contenders()).anyMatch(Target.of(cell).rivals()));
   }
 
   @Test

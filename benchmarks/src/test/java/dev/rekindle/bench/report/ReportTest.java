@@ -30,8 +30,13 @@ class ReportTest {
   private final Results results = new Results();
 
   private static Result result(String cell, Contender contender, double... rounds) {
+    return inRun(1, cell, contender, rounds);
+  }
+
+  private static Result inRun(int run, String cell, Contender contender, double... rounds) {
     Metric metric = Catalogue.cell(cell).headline();
     return new Result(
+        run,
         cell,
         contender,
         "a test",
@@ -66,16 +71,26 @@ class ReportTest {
     results.put(result("hit", LETTUCE_TUNED, 500));
     results.put(result("hit", MGET, 2_000));
 
+    assertThat(markdown(results)).contains("| 900/s | JetCache | 3.60x | 1 | 4x: **missed** |");
+  }
+
+  @Test
+  void aTargetIsHeldAgainstTheLowestRun() {
+    for (int run = 1; run <= 3; run++) {
+      results.put(inRun(run, "put", REKINDLE, run == 2 ? 290 : 400 * run));
+      results.put(inRun(run, "put", run == 2 ? SPRING : LETTUCE, 100));
+    }
+
     assertThat(markdown(results))
-        .contains("| 900 | JetCache | 250 | 3.60x | 3x: met | 4x: not met |")
-        .contains("| 900 | Lettuce tuned | 500 | 1.80x | 2x: **missed** |");
+        .contains("| 290/s | Spring | 2.90x to 12.0x | 3 | 3x: **missed** |");
+    assertThat(Chart.svg(results)).contains("2.90x");
   }
 
   @Test
   void aRatioJustShortOfItsTargetIsNotRoundedUpToIt() {
     results.put(result("put", REKINDLE, 2_999));
     results.put(result("put", LETTUCE, 1_000));
-    assertThat(markdown(results)).contains("| 2.99x | 3x: **missed** |");
+    assertThat(markdown(results)).contains("| 2.99x | 1 | 3x: **missed** |");
   }
 
   @Test
@@ -105,7 +120,7 @@ class ReportTest {
   @Test
   void aFailedContenderIsShownAndCountsAsMissing() {
     results.put(result("cacheable", REKINDLE, 100));
-    results.put(new Result("cacheable", SPRING, "a test", List.of(), "wrong value"));
+    results.put(new Result(1, "cacheable", SPRING, "a test", List.of(), "wrong value"));
 
     assertThat(markdown(results)).contains("| 100 | failed |");
     assertThat(results.missing(Catalogue.select(List.of("cacheable"))))
@@ -121,7 +136,7 @@ class ReportTest {
 
     Results merged = Results.load(file);
     merged.put(result("put", REKINDLE, 200));
-    assertThat(markdown(merged)).contains("| 200 | Lettuce | 50 | 4.00x |");
+    assertThat(markdown(merged)).contains("| 200/s | Lettuce | 4.00x |");
   }
 
   @Test
