@@ -16,8 +16,10 @@ import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCust
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.boot.test.util.TestPropertyValues;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 
@@ -103,6 +105,33 @@ class RedisCacheSettingsTest {
         .run(app -> app.getBean(Shop.class).user(1, "Ada"));
 
     assertThat(redis.ttl(base + "users:1")).isEqualTo(-1);
+  }
+
+  private static Map<String, String> settingsOfUsers(ApplicationContext app) {
+    Object cache = app.getBean(CacheManager.class).getCache("users").getNativeCache();
+    return ((ReactiveCache<?, ?>) cache).admin().settings();
+  }
+
+  @Test
+  void timeToIdleBecomesAnIdleTimeoutUnlessTheCacheIsRefreshed() {
+    ApplicationContextRunner sliding =
+        runner.withBean(
+            RedisCacheConfiguration.class,
+            () ->
+                RedisCacheConfiguration.defaultCacheConfig()
+                    .entryTtl(Duration.ofHours(2))
+                    .enableTimeToIdle());
+
+    sliding.run(app ->
+        assertThat(settingsOfUsers(app))
+            .containsEntry("idleTimeout", "PT2H")
+            .doesNotContainKey("ttl"));
+    sliding
+        .withPropertyValues("rekindle.defaults.revalidate-every=1m")
+        .run(app ->
+            assertThat(settingsOfUsers(app))
+                .containsEntry("ttl", "PT2H")
+                .doesNotContainKey("idleTimeout"));
   }
 
   @Test

@@ -71,7 +71,7 @@ public final class ConfiguredCaches implements RekindleCaches {
     CacheBuilder<String, Object> builder = cache(name, String.class, codec);
     Settings settings = settings(name, true);
     if (settings.ttl().value() == null && !settings.neverExpire().isOn()) {
-      inheritLifetime(name, builder, settings.idleTimeout().isOn() ? Duration.ZERO : DEFAULT_TTL);
+      inheritLifetime(name, settings, builder);
     }
     if (spring.cachesNull(name) && settings.cacheAbsent().value() == null) {
       Duration ttl = settings.ttl().or(spring.ttl(name)).orElse(DEFAULT_TTL);
@@ -80,11 +80,16 @@ public final class ConfiguredCaches implements RekindleCaches {
     return builder;
   }
 
-  private void inheritLifetime(String name, CacheBuilder<?, ?> builder, Duration unlessSet) {
+  private void inheritLifetime(String name, Settings settings, CacheBuilder<?, ?> builder) {
     BiFunction<Object, Object, Duration> function = spring.ttlFunction(name);
     Property<Duration> ttl = spring.ttl(name);
+    Duration unlessSet = settings.idleTimeout().isOn() ? Duration.ZERO : DEFAULT_TTL;
     if (function != null) {
       builder.ttl(function.andThen(it -> it.isPositive() ? it : Checks.LONGEST));
+    } else if (spring.slides(name)
+        && ttl.orElse(Duration.ZERO).isPositive()
+        && settings.admitsIdleTimeout()) {
+      ttl.ifSet(builder::idleTimeout);
     } else if (ttl.orElse(unlessSet).isPositive()) {
       builder.ttl(DEFAULT_TTL);
       ttl.ifSet(builder::ttl);

@@ -81,6 +81,11 @@ public final class RedisCacheBeans extends RedisCacheProperties {
   }
 
   @Override
+  boolean slides(String cache) {
+    return of(cache).isTimeToIdleEnabled();
+  }
+
+  @Override
   boolean cachesNull(String cache) {
     return of(cache).getAllowCacheNullValues();
   }

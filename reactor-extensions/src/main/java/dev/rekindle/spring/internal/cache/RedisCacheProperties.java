@@ -43,6 +43,11 @@ public class RedisCacheProperties {
     return null;
   }
 
+  /** Whether each read starts the TTL again. */
+  boolean slides(String cache) {
+    return false;
+  }
+
   boolean cachesNull(String cache) {
     return get("cache-null-values", Boolean.class).orElse(true);
   }

@@ -54,6 +54,19 @@ final class Settings {
     return get("idle-timeout", CacheSettings::idleTimeout);
   }
 
+  /** Returns whether these properties leave a cache free to have an idle timeout. */
+  boolean admitsIdleTimeout() {
+    return idleTimeout().value() == null && !refreshAhead().isOn() && !revalidateEvery().isOn();
+  }
+
+  private Property<Double> refreshAhead() {
+    return get("refresh-ahead", CacheSettings::refreshAhead);
+  }
+
+  private Property<Duration> revalidateEvery() {
+    return get("revalidate-every", CacheSettings::revalidateEvery);
+  }
+
   Property<Duration> cacheAbsent() {
     return get("cache-absent", CacheSettings::cacheAbsent);
   }
@@ -109,12 +122,12 @@ final class Settings {
     jitter.ifSet(spread -> builder.noJitter());
     jitter.ifOn(builder::jitter);
 
-    Property<Double> refresh = get("refresh-ahead", CacheSettings::refreshAhead);
+    Property<Double> refresh = refreshAhead();
     refresh.require(
         !neverExpire().isOn(), "it contradicts " + neverExpire().name() + ": use revalidate-every");
     refresh.ifOn(builder::refreshAhead);
 
-    Property<Duration> revalidate = get("revalidate-every", CacheSettings::revalidateEvery);
+    Property<Duration> revalidate = revalidateEvery();
     Stream.of(refresh, revalidate)
         .forEach(it -> it.require(!idleTimeout().isOn(), "it contradicts " + idleTimeout().name()));
     revalidate.ifOn(builder::revalidateEvery);
