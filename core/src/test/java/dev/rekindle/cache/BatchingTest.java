@@ -97,7 +97,6 @@ class BatchingTest extends OnOneServer {
 
   @Test
   void aPutWithoutADeadlineDoesNotInheritOneFromItsBatch() {
-    SharedCache cache = fleet.cache();
     ReactiveCache<String, String> lasting =
         fleet.here().cache("lasting", String.class, String.class).neverExpire().build();
 

@@ -14,14 +14,12 @@ import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /** Instances that build one cache with different settings, as they do during a rolling deploy. */
 class DisagreementTest extends ExpiryFixture {
-  private static final BiFunction<String, String, List<String>> BY_KEY = (key, _) -> List.of(key);
 
   private CacheBuilder<String, String> inPartitions(int count) {
     return on(
@@ -44,7 +42,7 @@ class DisagreementTest extends ExpiryFixture {
   @Test
   void aTagInvalidatesWhatAnInstanceWithoutTagsWritesOrLoads() {
     ReactiveCache<String, String> without = ordinary().build();
-    ReactiveCache<String, String> with = ordinary().tags(BY_KEY).build();
+    ReactiveCache<String, String> with = ordinary().tags((key, _) -> List.of(key)).build();
 
     for (int round = 0; round < 3; round++) {
       Sinks.One<String> source = Sinks.one();
@@ -67,7 +65,7 @@ class DisagreementTest extends ExpiryFixture {
   @Test
   void anExpiringCachesEntriesGetTheTagsThatTheyWereWrittenWithout() {
     ExpiringCache<String, String> without = expiring().build();
-    ExpiringCache<String, String> with = expiring().tags(BY_KEY).build();
+    ExpiringCache<String, String> with = expiring().tags((key, _) -> List.of(key)).build();
 
     for (int round = 0; round < 2; round++) {
       putUntil(without, keys(3), stored.now().plus(HOUR));
@@ -105,7 +103,8 @@ class DisagreementTest extends ExpiryFixture {
 
   @Test
   void morePartitionsTakeEntriesAndEventsAlongAndFewerAreRefused() {
-    ExpiringCache<String, String> before = inPartitions(4).tags(BY_KEY).reliableExpiry().build();
+    ExpiringCache<String, String> before =
+        inPartitions(4).tags((key, _) -> List.of(key)).reliableExpiry().build();
     putDue(before, keys(201));
     claim(before, 20);
     await(before.put("live", "v").then(before.put("tagged", "v")));
@@ -113,7 +112,8 @@ class DisagreementTest extends ExpiryFixture {
     ExpiringCache<String, String> left = inPartitions(4).reliableExpiry().build();
     await(left.expiryStats());
 
-    ExpiringCache<String, String> after = inPartitions(16).tags(BY_KEY).reliableExpiry().build();
+    ExpiringCache<String, String> after =
+        inPartitions(16).tags((key, _) -> List.of(key)).reliableExpiry().build();
 
     await(after.invalidateTag("tagged"));
     assertThat(await(after.get("live"))).isEqualTo("v");

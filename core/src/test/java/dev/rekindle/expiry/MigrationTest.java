@@ -25,7 +25,6 @@ import java.time.Instant;
 import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -45,7 +44,6 @@ import reactor.core.publisher.Flux;
 class MigrationTest extends ExpiryFixture {
   private static final List<String> LIVE = List.of("a0", "a1", "a2", "b:0", "b:1", "b:2");
   private static final List<String> NEIGHBOURS = List.of("plain:orders:1", "due:orders:1");
-  private static final BiFunction<String, String, List<String>> UNKNOWN = (_, _) -> List.of();
 
   private RedisServer ownerOf(String key) {
     return stored.redis() instanceof RedisCluster cluster
@@ -70,7 +68,7 @@ class MigrationTest extends ExpiryFixture {
   /** Its function knows no tags, so those that work have come from the dump. */
   private static ExpiringCache<String, String> due(Rekindle instance) {
     return named(instance, "due")
-        .tags(UNKNOWN)
+        .tags((_, _) -> List.of())
         .reliableExpiry()
         .visibilityTimeout(VISIBILITY)
         .build();
@@ -101,7 +99,8 @@ class MigrationTest extends ExpiryFixture {
     assertWhole(due);
     if (cluster == dump.equals("cluster")) { // On the way to a Cluster, copies are loaded again.
       ReactiveCache<String, String> plain = named(instance, "plain").build();
-      ReactiveCache<String, String> tagged = named(instance, "tagged").tags(UNKNOWN).build();
+      ReactiveCache<String, String> tagged =
+          named(instance, "tagged").tags((_, _) -> List.of()).build();
       assertThat(present(plain)).isEqualTo(LIVE);
       assertThat(present(tagged)).isEqualTo(LIVE);
       await(tagged.invalidateTag("a").then(plain.clear()));

@@ -44,6 +44,7 @@ class ChangedClassesTest {
 
     record Voucher(String number) implements Payment {}
 
+    @SuppressWarnings("ArrayRecordComponent")
     record Order(long id, List<Line> lines, Line[] returned, State state, Payment payment) {}
 
     record Addresses(Line billing, Line shipping) {}
@@ -67,6 +68,7 @@ class ChangedClassesTest {
 
   record Voucher(String number) implements Tender {}
 
+  @SuppressWarnings("ArrayRecordComponent")
   record Purchase(
       long id, List<Position> lines, Position[] returned, Status state, Tender payment) {}
 

@@ -220,7 +220,7 @@ final class Graphs {
         () -> new File("a/b"),
         () -> Pattern.compile("a+", Pattern.CASE_INSENSITIVE),
         () -> BitSet.valueOf(new long[] {random.nextLong()}),
-        () -> new StringBuilder(text()),
+        () -> new StringBuilder(text()).reverse(),
         () -> new AtomicLong(random.nextLong()),
         () -> new AtomicReference<>(text()),
         () -> OptionalInt.of(random.nextInt()),

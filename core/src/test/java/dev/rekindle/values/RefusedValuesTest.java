@@ -119,7 +119,7 @@ class RefusedValuesTest {
     assertPutFails(new Box<Supplier<String>>(() -> "secret"), "Box.content", "lambda");
     assertPutFails(new Box<>(Thread.currentThread()), "Box.content", "Thread");
     assertPutFails(new Box<>(new WeakHashMap<>()), "Box.content", "WeakHashMap");
-    assertPutFails(new TreeSet<>(Comparator.comparing(String::length)), "lambda");
+    assertPutFails(new TreeSet<>(Comparator.comparingInt(String::length)), "lambda");
     assertPutFails(
         Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (_, _, _) -> null), "proxy");
   }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.hibernate.Hibernate;
 import org.hibernate.LazyInitializationException;
 import org.hibernate.Session;
@@ -95,8 +96,8 @@ class HibernateEntitiesTest {
     });
   }
 
-  private static void assertDetached(Runnable touch) {
-    assertThatExceptionOfType(LazyInitializationException.class).isThrownBy(touch::run);
+  private static void assertDetached(Supplier<?> touch) {
+    assertThatExceptionOfType(LazyInitializationException.class).isThrownBy(touch::get);
   }
 
   @ParameterizedTest

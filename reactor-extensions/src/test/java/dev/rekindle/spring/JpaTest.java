@@ -118,7 +118,7 @@ class JpaTest {
   /** Makes a call twice, and returns the result of the second, which must run no query. */
   private static <T> T hit(Supplier<T> call) {
     long before = STATISTICS.getPrepareStatementCount();
-    call.get();
+    var _ = call.get();
     long afterMiss = STATISTICS.getPrepareStatementCount();
     T result = call.get();
     assertThat(STATISTICS.getPrepareStatementCount()).isEqualTo(afterMiss).isGreaterThan(before);
