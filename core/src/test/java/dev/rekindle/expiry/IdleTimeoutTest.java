@@ -1,5 +1,6 @@
 package dev.rekindle.expiry;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,9 +15,11 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -153,6 +156,27 @@ class IdleTimeoutTest extends ExpiryFixture {
     }
 
     assertThat(cache.stats().nearHits()).isPositive();
+  }
+
+  @Test
+  void aCallerThatWaitedForALeaseExtendsWhatItFinds() {
+    RedisServer server = ownServer();
+    ReactiveCache<String, String> cache = withoutLimit().build();
+    byte[] key = (name + ":k").getBytes(UTF_8);
+    await(cache.put("k", "v"));
+    stored.age(ALMOST_IDLE);
+    byte[] aged = server.binary().getdel(key);
+    Disposable holder =
+        withoutLimit().leaseTime(HOUR).build().get("k", _ -> Mono.never()).subscribe();
+    eventually(() -> assertThat(server.binary().exists(key)).isOne());
+    CompletableFuture<String> waiter = cache.get("k", _ -> Mono.just("loaded")).toFuture();
+    eventually(() -> assertThat(cache.stats().leaseWaits()).isOne());
+
+    server.binary().set(key, aged);
+
+    assertThat(waiter).succeedsWithin(PATIENCE).isEqualTo("v");
+    assertThat(await(cache.remainingTtl("k"))).isGreaterThan(ALMOST_IDLE);
+    holder.dispose();
   }
 
   @Test

@@ -152,7 +152,7 @@ final class SharedLoad<K, V> implements Caller.Waiting {
       watch();
     } else {
       switch (phases.judge().judge(reading, history)) {
-        case SERVE, SERVE_AND_REFRESH, SERVE_ABSENT, FAIL ->
+        case SERVE, SERVE_AND_REFRESH, EXTEND_AND_SERVE, SERVE_ABSENT, FAIL ->
             end(new PhaseEnd.Found<>(new StoredAnswer<>(reading, phases.encoder().encoding())));
         case LOAD, READ_AGAIN -> askAgain();
         case AWAIT_LEASE -> awaitLease(requireNonNull(reading.entry()));
