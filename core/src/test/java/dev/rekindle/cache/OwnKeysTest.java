@@ -75,6 +75,21 @@ class OwnKeysTest extends OnOneServer {
     }
   }
 
+  @Behaviour
+  void foreignDataUnderTheNameOfTheStateIsKept() {
+    for (String foreign : List.of("on", "Some text that is longer than the state of a partition")) {
+      SharedCache cache = fleet.cache();
+      String key = cache.here().name() + "#state";
+      fleet.server().commands().set(key, foreign);
+
+      assertThat(await(cache.here().get("k", loading("v")))).isEqualTo("v");
+      for (Mono<?> write : List.of(cache.here().put("k", "v"), cache.there().clear())) {
+        assertThat(failureOf(write)).hasMessageContainingAll(key, "did not write");
+      }
+      assertThat(fleet.server().commands().get(key)).isEqualTo(foreign);
+    }
+  }
+
   private static void tryEverything(SharedCache cache, String key) {
     ReactiveCache<String, String> here = cache.here();
     assertThat(await(here.get(key))).isNull();

@@ -154,6 +154,21 @@ class VersionsTest extends OnOneServer {
   }
 
   @Behaviour
+  void largeValuesAreReclaimedAFewAtATime() {
+    try (Fleet own = Fleet.onOwnServer()) {
+      SharedCache cache = own.cache();
+      await(cache.here().putAll(all(20, "x".repeat(600_000))));
+      own.server().commands().configResetstat();
+
+      await(cache.there().clear());
+
+      cache.redis().awaitReclaimed();
+      assertThat(cache.redis().keys()).isEmpty();
+      assertThat(own.calls("eval", "evalsha")).isGreaterThan(10);
+    }
+  }
+
+  @Behaviour
   void anEntryHasAHeaderOf32BytesAndAHitIsOneCommand() {
     try (Fleet own = Fleet.onOwnServer()) {
       SharedCache cache = own.cache();

@@ -10,11 +10,15 @@ import dev.rekindle.ExpiryTiers;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.Rekindle;
+import dev.rekindle.testing.RedisServer;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
@@ -137,6 +141,45 @@ class DisagreementTest extends ExpiryFixture {
 
     assertThat(await(before.get("k", _ -> Mono.just("new")))).isEqualTo("new");
     assertThatThrownBy(() -> await(before.invalidate("k"))).hasMessageContaining("partitions is 4");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aChangeOfPartitionsIsNoticedAlthoughTheDescriptorWasEvicted(boolean fewerFirst) {
+    RedisServer server = ownServer("--maxmemory-policy", "allkeys-lru");
+    ReactiveCache<String, String> fewer = inPartitions(2).build();
+    ReactiveCache<String, String> more = inPartitions(16).build();
+    List<ReactiveCache<String, String>> inOrder =
+        fewerFirst ? List.of(fewer, more) : List.of(more, fewer);
+
+    for (ReactiveCache<String, String> cache : inOrder) {
+      server.commands().del(name + "#layout");
+      putUntil(cache, keys(50), stored.now().plus(HOUR));
+    }
+
+    eventually(() -> {
+      for (ReactiveCache<String, String> cache : inOrder) {
+        assertThat(await(Flux.fromIterable(keys(50)).flatMap(cache::get).count())).isZero();
+      }
+    });
+    assertThatThrownBy(() -> await(fewer.put("k", "v"))).hasMessageContaining("partitions is 16");
+    server.commands().del(name + "#layout");
+    fewer.release();
+    eventually(() -> assertThat(server.commands().exists(name + "#layout")).isOne());
+  }
+
+  @Test
+  void aTagVoidsTheLoadOfAnExpiringCacheWithoutTags() {
+    ExpiringCache<String, String> without = expiring().build();
+    Sinks.One<String> source = Sinks.one();
+    CompletableFuture<String> load = without.get("k", _ -> source.asMono()).toFuture();
+    eventually(() -> assertThat(source.currentSubscriberCount()).isOne());
+
+    await(expiring().tags(BY_KEY).build().invalidateTag("k"));
+    source.tryEmitValue("old").orThrow();
+
+    await(Mono.fromFuture(load));
+    assertThat(await(without.get("k"))).isNull();
   }
 
   @Test

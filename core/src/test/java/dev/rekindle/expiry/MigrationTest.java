@@ -213,9 +213,26 @@ class MigrationTest extends ExpiryFixture {
     assertThatThrownBy(() -> await(indexed.clear())).hasMessageContaining("reliableExpiry");
     indexed.release();
     var plain = named(newInstance(), "due").build();
-    assertThatThrownBy(() -> await(plain.put("a0", "v"))).hasMessageContaining("did not write");
+    assertThatThrownBy(() -> await(plain.put("a0", "v"))).hasMessageContaining("reliableExpiry");
 
     assertWhole(due(newInstance()));
+  }
+
+  @Test
+  void anOrdinaryCacheThatWasThereBeforeAnOldInstanceWroteClearsNoneOfItsDeadlines()
+      throws IOException {
+    ownServer();
+    var plain = named(newInstance(), "due").build();
+    await(plain.put("own", "v"));
+    restore("server");
+
+    assertThatThrownBy(() -> await(plain.put("a0", "v"))).hasMessageContaining("did not write");
+    await(plain.clear());
+
+    ExpiringCache<String, String> due = due(newInstance());
+    assertThat(present(due)).isEqualTo(LIVE);
+    assertThat(claim(due, 26)).hasSize(26);
+    assertThat(await(due.get("own"))).isNull();
   }
 
   @Test

@@ -127,6 +127,7 @@ public final class Caches {
             counters,
             interceptors);
     lifetime.atEnd(gets::close);
+    lifetime.atEnd(envelope::close);
     Reclaimer reclaimer =
         new Reclaimer(envelope, new Retagger(loop, handoff.scheduler(), envelope, encoding)::retag);
     lifetime.atEnd(reclaimer::close);

@@ -98,7 +98,7 @@ public final class EntryWriter extends ScriptBatcher {
       case 'T' -> write.encoded.tags;
       case 'W', 'F' -> unchanged(write, envelope.tagged ? write.encoded.tags : null, session);
       case 'M' -> {
-        byte[] condition = unchanged(write, EncodedEntry.NOTHING, session);
+        byte[] condition = unchanged(write, null, session);
         ByteBuffer detail = ByteBuffer.allocate(condition.length + 6).put(condition);
         yield Entry.putSixBytes(detail, requireNonNull(write.source).written()).array();
       }
@@ -114,11 +114,6 @@ public final class EntryWriter extends ScriptBatcher {
   @Override
   protected boolean holdsBack(Runnable resume) {
     return removedValues.isExceededUntil(resume);
-  }
-
-  @Override
-  protected int answered(Reply reply, int sent) {
-    return reply.size() - 1;
   }
 
   @Override

@@ -2,19 +2,17 @@ package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.rekindle.ExpiryTiers;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.engine.Clock;
 import dev.rekindle.internal.policy.Lifetimes;
-import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -46,11 +44,7 @@ final class FormerPlace {
     this.redis = new SingleKeys(envelope.router);
     this.scanner = new Scanner(envelope);
     this.writer = new EntryWriter(envelope, new ReplyBudget(envelope.router.loop()));
-    this.tierNames =
-        Stream.concat(envelope.tiers.stream(), TierBand.indexed(ExpiryTiers.indexed()).stream())
-            .map(ScriptEnvelope::tierName)
-            .distinct()
-            .toList();
+    this.tierNames = envelope.formerTierNames();
   }
 
   private Flux<Integer> partitions() {
@@ -89,13 +83,18 @@ final class FormerPlace {
                 .any(partition -> set.startsWith(place.ownKey(partition, ScriptEnvelope.TIER))))
         .concatMap(this::moveTier, 0)
         .thenMany(scanner.entries(place))
-        .concatMap(page -> Flux.fromIterable(page).flatMap(this::move, atATime()), 0)
+        .concatMap(page -> each(page, AT_A_TIME, this::move), 0)
         .then(moveEvents());
   }
 
-  /** Fewer, if values are large. */
-  private int atATime() {
-    return Math.clamp((2 << 20) / Math.max(1, envelope.valueBytes()), 1, AT_A_TIME);
+  /** Acts on some items at a time: as many as the values that were seen so far leave room for. */
+  private <T> Mono<Void> each(List<T> items, int most, Function<T, Mono<?>> action) {
+    Iterator<T> left = items.iterator();
+    return Flux.defer(() ->
+            Flux.range(0, envelope.valuesAtATime(most))
+                .flatMap(_ -> left.hasNext() ? action.apply(left.next()) : Mono.empty()))
+        .repeat(left::hasNext)
+        .then();
   }
 
   /** Ends with the tag index. An entry that comes later gets its tags from its value. */
@@ -116,10 +115,7 @@ final class FormerPlace {
   }
 
   private Mono<Void> eachOf(String set, int most, Function<Scanner.Member, Mono<?>> action) {
-    return scanner
-        .members(set)
-        .concatMap(page -> Flux.fromIterable(page).flatMap(action, Math.min(most, atATime())), 0)
-        .then();
+    return scanner.members(set).concatMap(page -> each(page, most, action), 0).then();
   }
 
   // Entries
@@ -158,6 +154,7 @@ final class FormerPlace {
                   .get(redisKey)
                   .flatMap(raw -> {
                     Entry entry = Entry.read(ByteBuffer.wrap(raw));
+                    envelope.sawValue(raw.length);
                     return isOurs(key, entry, listed)
                         .filter(ours -> ours)
                         .flatMap(_ -> copy(key, entry, raw, began))
@@ -207,8 +204,10 @@ final class FormerPlace {
         .get(place.stateKey(partition))
         .map(PartitionState::of)
         .defaultIfEmpty(PartitionState.MISSING)
-        .flatMap(state -> {
-          long invalidatedAt = entry.invalidatedAt(state, place.arrangement.reliable());
+        .map(state -> entry.invalidatedAt(state, place.arrangement.reliable()))
+        .filterWhen(at -> at == PartitionState.VALID ? Mono.just(true) : mayBeACopy(key, entry))
+        .defaultIfEmpty(PartitionState.VALID)
+        .flatMap(invalidatedAt -> {
           if (invalidatedAt == PartitionState.VALID) {
             return tagsOf(key, entry)
                 .singleOptional()
@@ -220,6 +219,15 @@ final class FormerPlace {
                       'P', Event.id(entry.stamp(), key), Event.record(0, raw), entry.deadline())
                   .thenReturn(true);
         });
+  }
+
+  /** An ordinary cache's invalidations do not reach what an expiring one stored in format 0xF9. */
+  private Mono<Boolean> mayBeACopy(Key key, Entry entry) {
+    if (!entry.hasFormerFormat() || entry.lifetime() == Lifetimes.FOREVER) {
+      return Mono.just(true);
+    }
+    byte[] redisKey = place.entryKey(key);
+    return redis.call(redisKey, Command.of("PTTL").add(redisKey)).map(ttl -> ttl.number(0) != -1);
   }
 
   private Mono<byte[]> tagsOf(Key key, Entry entry) {
@@ -284,6 +292,7 @@ final class FormerPlace {
   }
 
   private Mono<?> adoptEvent(char kind, byte[] id, byte[] record, long score) {
+    envelope.sawValue(record.length);
     int partition = Event.keyOf(id).partition(envelope.keyspace.place().partitions());
     return envelope.router.call(
         partition,

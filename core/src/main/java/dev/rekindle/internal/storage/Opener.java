@@ -9,6 +9,7 @@ import dev.rekindle.RekindleException;
 import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Session;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +18,8 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -28,12 +31,16 @@ import reactor.core.publisher.Mono;
 final class Opener {
   private static final Logger LOG = LoggerFactory.getLogger(Opener.class);
 
+  /** How often a running instance looks at the descriptor. */
+  static final long POLL_MILLIS = 5_000;
+
   private final ScriptEnvelope envelope;
   private final SingleKeys redis;
   private final byte[] descriptorKey;
   private final Throttle warnings = new Throttle();
   private final Mono<Descriptor> sharedJoin = whileRunning(Mono.defer(this::join));
   private final Map<Integer, Mono<?>> openings = new HashMap<>();
+  private final Disposable.Swap describing = Disposables.swap();
 
   Opener(ScriptEnvelope envelope) {
     this.envelope = envelope;
@@ -55,8 +62,45 @@ final class Opener {
     return change(stored -> stored.joinedBy(own()))
         .delayUntil(joined -> Flux.fromIterable(joined.formers()).concatMap(this::close))
         .delayUntil(joined ->
-            // Copies are not moved: they are loaded again.
-            envelope.contents.isReplaceable() && !joined.moved() ? noteMoved() : Mono.empty());
+            // Copies are loaded again. Any that lie here have missed what happened elsewhere.
+            envelope.contents.isReplaceable() && !joined.moved()
+                ? close(joined.current()).then(noteMoved())
+                : Mono.empty());
+  }
+
+  /**
+   * Keeps an ordinary cache's descriptor from being evicted as unused, and makes it again if it is.
+   * For the loop only.
+   */
+  void keepDescribing() {
+    if (describing.get() == null) {
+      describing.replace(
+          Mono.delay(Duration.ofMillis(POLL_MILLIS), envelope.router.loop().scheduler())
+              .then(describe().then().onErrorResume(_ -> giveWay()).onErrorComplete())
+              .repeat()
+              .subscribe());
+    }
+  }
+
+  void stopDescribing() {
+    describing.dispose();
+  }
+
+  /**
+   * An instance that found no descriptor has not closed this one's partitions. Each has missed the
+   * other's writes since, so the copies of both must go.
+   */
+  private Mono<Void> giveWay() {
+    return redis
+        .get(envelope.keyspace.place().stateKey(0))
+        .filter(state -> PartitionState.of(state).isClosed())
+        .hasElement()
+        .flatMap(closed -> closed ? Mono.empty() : redis.get(descriptorKey))
+        .mapNotNull(text -> Descriptor.parse(new String(text, UTF_8)))
+        .filter(stored -> stored.objectionTo(own().current()) != null)
+        .map(Descriptor::current)
+        .flatMap(winner ->
+            (winner.reliable() ? Mono.empty() : close(winner)).then(close(own().current())));
   }
 
   Mono<?> noteMoved() {
@@ -139,6 +183,9 @@ final class Opener {
           if (seen != null && !PartitionState.of(seen).isClosed()) {
             return Mono.just(true);
           }
+          if (seen != null && !PartitionState.isOne(seen)) {
+            throw refusal(new String(key, UTF_8) + " holds data that the cache did not write");
+          }
           // Only a look at the descriptor that began after the partition was closed may reopen it.
           return (seen == null ? describe() : join())
               .then(requireNoFormerDeadlines(partition))
@@ -150,11 +197,12 @@ final class Opener {
 
   /**
    * An expiring cache of format 0xF9 has no descriptor, and its tiers have the names of an ordinary
-   * cache's, which would sweep them. Only its tiers lack a native TTL.
+   * cache's, which any instance could sweep once the partition is open. Only its tiers lack a
+   * native TTL.
    */
   private Mono<Void> requireNoFormerDeadlines(int partition) {
-    return Flux.fromIterable(envelope.contents.hasEvents() ? List.of() : envelope.tiers)
-        .map(tier -> envelope.keyspace.place().ownKey(partition, ScriptEnvelope.tierName(tier)))
+    return Flux.fromIterable(envelope.contents.hasEvents() ? List.of() : envelope.formerTierNames())
+        .map(tier -> envelope.keyspace.place().ownKey(partition, tier))
         .flatMap(set -> redis.call("PTTL", set))
         .filter(ttl -> ttl.number(0) == -1)
         .next()

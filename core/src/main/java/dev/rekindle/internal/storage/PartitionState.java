@@ -63,17 +63,24 @@ final class PartitionState {
     }
   }
 
-  /** Reads a state key's string. Closing a partition that had no state leaves a short one. */
+  /** Reads a state key's string. Any but a whole state counts as closed. */
   static PartitionState of(byte @Nullable [] bytes) {
     if (bytes == null) {
       return MISSING;
     }
-    if (bytes.length >= LOG_AT) {
+    if (bytes.length >= LOG_AT && isOne(bytes)) {
       return new PartitionState(bytes);
     }
     byte[] closed = MISSING.bytes.clone();
     closed[CLOSED_AT] = 1;
     return new PartitionState(closed);
+  }
+
+  /** Returns whether a string is a state. Closing a partition that had none leaves a short one. */
+  static boolean isOne(byte[] bytes) {
+    return bytes.length >= LOG_AT
+        ? bytes[0] == 'S' && (bytes[CLOSED_AT] & ~1) == 0
+        : Arrays.equals(bytes, new byte[] {0, 1});
   }
 
   /**

@@ -180,6 +180,12 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     return capacity;
   }
 
+  /** A script may stop early, once it has held Redis up for long enough. */
+  @Override
+  protected final int answered(Reply reply, int sent) {
+    return Math.min(sent, reply.size() - 1);
+  }
+
   @Override
   protected void complete(Item item, int index, Reply reply, Session session) {
     if (!(reply.get(index + 1) instanceof Entry entry)) {

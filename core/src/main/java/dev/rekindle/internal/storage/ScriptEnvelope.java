@@ -3,6 +3,7 @@ package dev.rekindle.internal.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.ExpiryTiers;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Contents;
 import dev.rekindle.internal.policy.Freshness;
@@ -96,6 +97,11 @@ public final class ScriptEnvelope {
     return requireNonNull(takeover).start();
   }
 
+  /** Stops looking at an ordinary cache's descriptor. */
+  public void close() {
+    opener.stopDescribing();
+  }
+
   /** Completes once all of the cache's data is in its place. Thread-safe. */
   Mono<Void> wholeCache() {
     return takeover == null ? Mono.empty() : takeover.completion();
@@ -119,6 +125,14 @@ public final class ScriptEnvelope {
   /** Returns the least time that any instance's entry has when it is filed in the tier. */
   long floorOf(TierBand tier) {
     return requireNonNull(lowestFloors.get(tier.bound()));
+  }
+
+  /** Returns the names of the tiers that an instance of format 0xF9 is likely to file in. */
+  List<String> formerTierNames() {
+    return Stream.concat(tiers.stream(), TierBand.indexed(ExpiryTiers.indexed()).stream())
+        .map(ScriptEnvelope::tierName)
+        .distinct()
+        .toList();
   }
 
   static String tierName(TierBand tier) {
@@ -192,10 +206,12 @@ public final class ScriptEnvelope {
     sawValue = true;
   }
 
-  /** Refuses a server that could lose a reliable cache's data. */
+  /** Refuses a server that could lose a reliable cache's data. One with copies is only watched. */
   void requireSuitable(Session session) {
     if (!contents.isReplaceable()) {
       session.requireDurable();
+    } else if (session.mayEvictAnyKey()) {
+      opener.keepDescribing();
     }
   }
 

@@ -30,7 +30,6 @@ import reactor.core.publisher.Mono;
  */
 public final class Takeover {
   private static final Logger LOG = LoggerFactory.getLogger(Takeover.class);
-  private static final long POLL_MILLIS = 5_000;
   private static final int KEYS_AT_A_TIME = 256;
 
   private record Operation(Runnable send, Consumer<RuntimeException> onFailure) {}
@@ -60,7 +59,7 @@ public final class Takeover {
   }
 
   private void poll() {
-    Runnable again = () -> background.replace(loop.after(POLL_MILLIS, this::poll));
+    Runnable again = () -> background.replace(loop.after(Opener.POLL_MILLIS, this::poll));
     Disposable.Swap running = Disposables.swap();
     if (background.replace(running)) {
       running.replace(round.doOnError(this::report).subscribe(null, _ -> again.run(), again));

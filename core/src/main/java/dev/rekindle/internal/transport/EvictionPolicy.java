@@ -33,6 +33,10 @@ record EvictionPolicy(String name, String whyUnknown) {
     return !name.equals("noeviction");
   }
 
+  boolean mayEvictAnyKey() {
+    return !KEEPING_KEYS_WITHOUT_TTL.contains(name);
+  }
+
   void requireDurable(String address) {
     if (name.isEmpty()) {
       throw new RedisSetupException(
@@ -42,7 +46,7 @@ record EvictionPolicy(String name, String whyUnknown) {
               + whyUnknown,
           null);
     }
-    if (!KEEPING_KEYS_WITHOUT_TTL.contains(name)) {
+    if (mayEvictAnyKey()) {
       throw new RedisSetupException(
           "Redis at "
               + address

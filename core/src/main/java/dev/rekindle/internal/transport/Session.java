@@ -265,6 +265,11 @@ public final class Session {
     return policy.mayEvict();
   }
 
+  /** Returns false only if the server is known to keep the keys that have no TTL. */
+  public boolean mayEvictAnyKey() {
+    return policy.mayEvictAnyKey();
+  }
+
   /** Refuses a server that could evict keys which have no TTL. */
   public void requireDurable() {
     policy.requireDurable(plain.address);

@@ -2,7 +2,9 @@
 --
 -- Actions:  T only that    I also make the tiers list each key's value, and nothing else under its id
 -- Reply:    now, then per key four times the number of records dropped, plus 2 if it is an expiring
---           cache's value that needs tags, plus 1 if the entry was filed.
+--           cache's value that needs tags, plus 1 if the entry was filed. It stops once it has read a megabyte.
+
+local bytes = 0
 
 local function refile(key, entry, guard)
   -- The tier follows from the lifetime in the header, so the header restarts from the time left.
@@ -28,6 +30,7 @@ local function survivors(key, id, action)
   local raw = read(key, true)
   if not raw or isForeign(key, raw) then return nil end
   raw = #raw < 56 and raw or read(key)
+  bytes = bytes + #raw
   local entry, guard = judged(raw)
   local record = tagged and recordOf(id)
   -- An entry of format 0xF9 with such a name could be the data of a cache whose prefix is longer.
@@ -81,6 +84,7 @@ for i = 1, count do
     if reliable and entry and entry.kind == 'V' and not tags then outcome = outcome + 2 end
   end
   reply[i + 1] = outcome
+  if bytes > 1048576 then break end
 end
 if tagged then tidyTags() end
 return reply

@@ -92,7 +92,8 @@ function perform.R(key, old)
 end
 
 function perform.T(key, old, _, tag, raw)
-  return (not raw or old and hasTag(old.tags, tag)) and delete(key, old) or 0
+  local mayHaveIt = old and (hasTag(old.tags, tag) or not (old.tags or reliable)) -- An expire can have dropped them.
+  return (not raw or mayHaveIt) and delete(key, old) or 0
 end
 
 function perform.G(key, old, body)

@@ -7,7 +7,7 @@
 local STATE, UNTAGGED_AT, AHEAD = '>c1BBBBI6I6I6I6I6I7', 3, 65536
 local stateKey, alone = KEYS[#KEYS], #ARGV[2] >= tiersAt + 12 * tierCount
 local state = alone and sub(ARGV[2], tiersAt + 12 * tierCount) or call('GET', stateKey)
-if not state or byte(state, 2) == 1 then return redis.error_reply('UNOPENED the partition is not open') end
+if not state or sub(state, 1, 2) ~= 'S\0' then return redis.error_reply('UNOPENED the partition is not open') end
 
 local _, _, keepsFormer, hasUntagged, retagging, version, floor, untaggedFloor, unscanned, changedAt, blindUntil, logAt =
   unpackBytes(STATE, state)

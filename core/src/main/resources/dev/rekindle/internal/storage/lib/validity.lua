@@ -7,6 +7,7 @@ local function invalidatedAt(held, tags)
   if not written then return keepsFormer == 0 and 0 or nil end
   if written > version + AHEAD then written = 0 end -- under a state that was lost
   if not reliable and written < (held.tags and floor or math.max(floor, untaggedFloor)) then return 0 end
+  if KINDS[held.kind] == 'guard' and not held.tags and written < untaggedFloor then return 0 end
   local at = logAt
   while at <= #state do
     local since, when, length, textAt = unpackBytes('>I6I6I2', state, at)
