@@ -47,9 +47,9 @@ public final class Applications {
   }
 
   private static Round flatMap(Stage stage, Data data, Lookup cache) {
-    Operation read = Operation.reading(data::anyKey, cache::apply);
     return length ->
-        Meter.measure(stage.servers(), () -> Callers.flatMap(read, USUAL.inFlight(), length));
+        Meter.measure(
+            stage.servers(), () -> Callers.flatMap(data::anyKey, cache, USUAL.inFlight(), length));
   }
 
   /** Hits with the codec that each library comes with. */

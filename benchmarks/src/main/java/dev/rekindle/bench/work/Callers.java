@@ -1,5 +1,6 @@
 package dev.rekindle.bench.work;
 
+import dev.rekindle.bench.peers.Lookup;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.concurrent.Callable;
@@ -17,21 +18,27 @@ import reactor.core.scheduler.Schedulers;
 final class Callers {
   private Callers() {}
 
-  /** A {@code Flux} with a plain {@code flatMap}. */
-  static long flatMap(Operation read, int inFlight, Duration length) {
+  /** A {@code Flux} with a plain {@code flatMap}. The values' ids must add up to the keys. */
+  static long flatMap(LongSupplier keys, Lookup cache, int inFlight, Duration length) {
     AtomicBoolean over = setAfter(length);
-    return Flux.range(0, Integer.MAX_VALUE)
+    long[] asked = new long[1];
+    long[] answered = new long[2];
+    Flux.range(0, Integer.MAX_VALUE)
         .takeWhile(_ -> !over.get())
         .flatMap(
             _ -> {
-              long key = read.keys().getAsLong();
-              return read.call().apply(key).single().map(value -> read.check().isRight(key, value));
+              long key = keys.getAsLong();
+              asked[0] += key + 1;
+              return cache.apply(key);
             },
             inFlight)
-        .doOnNext(right -> Expect.that(right, "a key had a wrong value"))
-        .count()
-        .blockOptional()
-        .orElseThrow();
+        .doOnNext(item -> {
+          answered[0] += item.id() + 1;
+          answered[1]++;
+        })
+        .blockLast();
+    Expect.that(asked[0] == answered[0], "a key had a wrong value, or none");
+    return answered[1];
   }
 
   /** Threads that each wait for one answer at a time. */

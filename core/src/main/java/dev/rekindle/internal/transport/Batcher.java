@@ -22,7 +22,13 @@ public abstract class Batcher<I extends BatchItem> {
   private static final int BATCH_SIZE = 128;
 
   private static final int BATCH_BYTES = 256 << 10;
+
+  /**
+   * The batches in flight on a short link, and as many again for each millisecond of a long one.
+   */
   private static final int WINDOW_BATCHES = 8;
+
+  private static final int MAX_WINDOW_BATCHES = 256;
   private static final int WINDOW_BYTES = 5 << 19;
 
   /** Beyond this many, items that wait for their key hold up those behind them. */
@@ -92,6 +98,7 @@ public abstract class Batcher<I extends BatchItem> {
     final ArrayDeque<I> queue = new ArrayDeque<>();
     final ArrayDeque<I> held = new ArrayDeque<>();
     final Map<Object, Batch> busyKeys = new HashMap<>();
+    long window = WINDOW_BATCHES;
     int batchesInFlight;
     long bytesInFlight;
     boolean flushDue;
@@ -115,7 +122,7 @@ public abstract class Batcher<I extends BatchItem> {
         heldBack = true;
         return;
       }
-      while (hasNext() && batchesInFlight < WINDOW_BATCHES && bytesInFlight < WINDOW_BYTES) {
+      while (hasNext() && batchesInFlight < window && bytesInFlight < WINDOW_BYTES) {
         Batch batch = cut();
         if (!batch.items.isEmpty()) {
           batchesInFlight++;
@@ -165,6 +172,7 @@ public abstract class Batcher<I extends BatchItem> {
 
     @Override
     public Command command(Session session) {
+      lane.window = Math.min(WINDOW_BATCHES * (1 + session.roundTripMillis()), MAX_WINDOW_BATCHES);
       long sequence = router.loop().nextSequence();
       // What an item takes along when it goes alone is no newer than its first attempt.
       for (int i = 0; i < items.size() && !items.getFirst().alone; i++) {

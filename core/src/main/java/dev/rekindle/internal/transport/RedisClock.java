@@ -12,6 +12,7 @@ final class RedisClock {
   private boolean sampled;
   private long earliestOffset;
   private volatile long latestOffset;
+  private long quickestNanos = Long.MAX_VALUE;
 
   /**
    * Takes in that the server's clock showed {@code redisNanos} at some moment between two local
@@ -25,8 +26,14 @@ final class RedisClock {
       latest = Math.min(latest, latestOffset);
     }
     sampled = true;
+    quickestNanos = Math.min(quickestNanos, receivedNanos - sentNanos);
     earliestOffset = earliest - DRIFT_NANOS;
     latestOffset = latest + DRIFT_NANOS;
+  }
+
+  /** Returns the time of the quickest sample, which is that of the link without a queue. */
+  long roundTripMillis() {
+    return quickestNanos / 1_000_000;
   }
 
   long latestMillis(long nanos) {

@@ -206,6 +206,10 @@ public final class Session {
     return wantTracked ? tracked : plain;
   }
 
+  long roundTripMillis() {
+    return clock.roundTripMillis();
+  }
+
   /** Returns the latest that Redis's clock can show now, in milliseconds. */
   public long now() {
     return clock.latestMillis(loop.nanos());
