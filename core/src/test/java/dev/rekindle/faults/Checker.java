@@ -14,6 +14,10 @@ final class Checker {
   static void check(Timeline timeline, Verdict verdict) {
     timeline.ops.forEach(op -> checkAnswer(op, timeline, verdict));
     for (List<Op> key : timeline.keys()) {
+      if (key.get(0).subject() == Subject.SESSIONS) {
+        new Sessions(timeline, verdict).check(key);
+        continue;
+      }
       // An invalidation of any tag voids the loads of an instance without tags.
       if (key.get(0).subject() != Subject.MIXED) {
         new OneLoad(timeline, verdict).check(key);
@@ -31,7 +35,7 @@ final class Checker {
     }
     if (op.isCall() && op.outcome() == Outcome.UNKNOWN) {
       verdict.count("operations that failed for want of Redis");
-      if (!op.isWrite() && op.subject() != Subject.EXPIRING) {
+      if (!op.isWrite() && !op.subject().hasEvents()) {
         verdict.violation(Promise.ANSWERS, "a read failed instead of falling back", op);
       }
     }

@@ -204,6 +204,57 @@ class CheckerTest {
   }
 
   /** Its deadline is between 110 and 111. */
+  @Test
+  void aLeaseCanBeAsOldAsTheCancelledCallThatAskedForIt() {
+    subject = Subject.NEAR;
+    add(LOAD, A, 1900, 1901, Outcome.OK, ops.size(), 1000 * MS);
+    add(LOAD, B, 2990, 2995, Outcome.OK, ops.size(), 1100 * MS);
+    add(GET_OR_LOAD, B, 980, 985, Outcome.CANCELLED, NONE, 0);
+    assertBroken(Promise.ONE_LOAD);
+
+    add(GET_OR_LOAD, A, 980, 985, Outcome.CANCELLED, NONE, 0);
+    assertKept();
+  }
+
+  @Test
+  void aSessionsValueEndsInOneUpdateOrAnEvent() {
+    int opened = openSession();
+    assertBroken(Promise.NO_LOST_EXPIRY);
+
+    event(add(Kind.UPDATE, A, 20, 21, Outcome.OK, opened, 0), 500, Outcome.OK, 1);
+    add(Kind.UPDATE, B, 20, 22, Outcome.UNKNOWN, opened, 0);
+    assertKept();
+
+    event(add(Kind.UPDATE, B, 20, 22, Outcome.OK, opened, 0), 500, Outcome.OK, 1);
+    assertBroken(Promise.ATOMIC_UPDATES);
+
+    opened = openSession();
+    event(opened, 500, Outcome.OK, 1);
+    event(add(Kind.UPDATE, B, 600, 601, Outcome.OK, opened, 0), 1100, Outcome.OK, 1);
+    assertBroken(Promise.ATOMIC_UPDATES);
+  }
+
+  @Test
+  void aSessionLivesForItsIdleTimeoutAfterEachRead() {
+    int opened = openSession();
+    done(GET, B, 90, 95, opened);
+    event(opened, 500, Outcome.OK, 1);
+    assertKept();
+
+    done(GET, B, 480, 485, NONE);
+    assertBroken(Promise.IDLE_TIMEOUTS);
+
+    ops.removeLast();
+    done(GET, B, 110, 115, opened);
+    assertBroken(Promise.IDLE_TIMEOUTS);
+  }
+
+  private int openSession() {
+    subject = Subject.SESSIONS;
+    ops.clear();
+    return add(Kind.OPEN, A, 10, 11, Outcome.OK, 0, 0);
+  }
+
   private int expiringEntry() {
     subject = Subject.EXPIRING;
     return put(A, 10, 11, 100);

@@ -18,6 +18,7 @@ final class Crew implements AutoCloseable {
   private final Path historyFile;
   private final List<String> uris;
   private final List<Path> overrides;
+  private final List<Subject> subjects;
   private final long seed;
   private final Instant origin;
   private final String agent;
@@ -31,6 +32,7 @@ final class Crew implements AutoCloseable {
       Path historyFile,
       List<String> uris,
       List<Path> overrides,
+      List<Subject> subjects,
       long seed,
       Instant origin)
       throws IOException {
@@ -38,6 +40,7 @@ final class Crew implements AutoCloseable {
     this.historyFile = historyFile;
     this.uris = uris;
     this.overrides = overrides;
+    this.subjects = subjects;
     this.seed = seed;
     this.origin = origin;
     agent = WallClock.agentOption(historyFile.getParent());
@@ -126,7 +129,8 @@ final class Crew implements AutoCloseable {
             Integer.toString(number),
             uris.get(seat),
             Long.toString(seed * 1000 + number),
-            origin.toString());
+            origin.toString(),
+            String.join(",", subjects.stream().map(Subject::name).toList()));
   }
 
   private void awaitStart(int seat, long launched) {

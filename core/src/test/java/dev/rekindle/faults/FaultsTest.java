@@ -22,6 +22,8 @@ class FaultsTest {
     assertThat(verdict.broken()).as("%s", verdict).isEmpty();
     assertThat(verdict.counted(OneLoad.JUDGED)).as("%s", verdict).isPositive();
     assertThat(verdict.counted(Freshness.JUDGED)).as("%s", verdict).isPositive();
+    assertThat(verdict.counted(Sessions.UPDATES)).as("%s", verdict).isPositive();
+    assertThat(verdict.counted(Sessions.EXPIRIES)).as("%s", verdict).isPositive();
     assertThat(verdict.counted(Delivery.OWED)).as("%s", verdict).isPositive();
   }
 }

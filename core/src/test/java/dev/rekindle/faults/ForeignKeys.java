@@ -29,7 +29,7 @@ final class ForeignKeys {
     neighbours[0] = (byte) 0xFA;
     neighbours[13] = 'V';
     neighbours[31] = 1;
-    for (Subject subject : EnumSet.complementOf(EnumSet.of(Subject.EXPIRING))) {
+    for (Subject subject : EnumSet.complementOf(EnumSet.of(Subject.EXPIRING, Subject.SESSIONS))) {
       plant(subject, -1, (server, key) -> server.commands().set(key, "somebody else's"));
       plant(subject, -2, (server, key) -> server.commands().hset(key, "field", "value"));
       plant(subject, -3, (server, key) -> server.binary().set(key.getBytes(UTF_8), neighbours));

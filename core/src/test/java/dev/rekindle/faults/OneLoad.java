@@ -2,12 +2,15 @@ package dev.rekindle.faults;
 
 import dev.rekindle.faults.Op.Kind;
 import dev.rekindle.faults.Op.Outcome;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Every load of a key needs a reason why the one before it did not do. */
 record OneLoad(Timeline timeline, Verdict verdict) {
   static final String JUDGED = "loads judged for having a reason";
+
+  private static final long COMMAND_TIMEOUT = Duration.ofSeconds(1).toNanos();
 
   void check(List<Op> key) {
     Periods interference = new Periods();
@@ -19,6 +22,8 @@ record OneLoad(Timeline timeline, Verdict verdict) {
         interference.add(op.start(), op.end());
       }
     }
+    List<Op> cancelled =
+        key.stream().filter(op -> op.isRead() && op.outcome() == Outcome.CANCELLED).toList();
     Op previous = null;
     List<Op> failed = new ArrayList<>();
     for (Op load : key) {
@@ -26,7 +31,7 @@ record OneLoad(Timeline timeline, Verdict verdict) {
         verdict.count("loads");
         if (!followsTwoFailures(load, failed)) {
           if (previous != null) {
-            check(previous, load, interference);
+            check(previous, load, interference, cancelled);
           }
           previous = load;
         }
@@ -49,8 +54,21 @@ record OneLoad(Timeline timeline, Verdict verdict) {
     return waitedFor.size() >= 2 && waitedFor.getFirst().end() > subscribed;
   }
 
-  private void check(Op first, Op second, Periods interference) {
-    // Each lease was taken at some time between its caller's subscription and its loader's start.
+  /**
+   * A request for a lease cannot be taken back. So a load can get the lease that a caller asked for
+   * who then left, unless the answer took longer than the command timeout.
+   */
+  private static long leaseAskedFor(Op load, List<Op> cancelled) {
+    long subscribed = load.detail();
+    return cancelled.stream()
+        .filter(read -> read.worker() == load.worker() && read.start() < subscribed)
+        .filter(read -> read.end() > subscribed - COMMAND_TIMEOUT)
+        .mapToLong(Op::start)
+        .max()
+        .orElse(subscribed);
+  }
+
+  private void check(Op first, Op second, Periods interference, List<Op> cancelled) {
     long from = Math.min(first.detail(), second.detail());
     long to = second.start();
     if (timeline.troubled(first.worker(), from, to)
@@ -62,7 +80,9 @@ record OneLoad(Timeline timeline, Verdict verdict) {
         first.value() == Op.NONE
             ? first.end()
             : first.end() + first.subject().freshNanos() - timeline.clockError;
-    boolean leaseMayBeLost = to + timeline.clockError >= from + Subject.LEASE.toNanos();
+    boolean leaseMayBeLost =
+        to + timeline.clockError
+            >= Math.min(from, leaseAskedFor(first, cancelled)) + Subject.LEASE.toNanos();
     if (to < needless && !leaseMayBeLost && !interference.overlaps(from, to)) {
       verdict.violation(Promise.ONE_LOAD, "a second load without a reason", first, second);
     }

@@ -33,6 +33,10 @@ record Op(
     PUT_UNTIL,
     /** A write to the source at its start, which reaches the cache some time later. */
     WRITE_THROUGH,
+    /** A put if absent. Its value is its own id if it was applied. */
+    OPEN,
+    /** Stores its own id. Its value is the one that it replaced, or was about to. */
+    UPDATE,
     REMOVE,
     INVALIDATE,
     INVALIDATE_TAG,
@@ -68,6 +72,10 @@ record Op(
     return kind == Kind.PUT || kind == Kind.PUT_UNTIL;
   }
 
+  boolean makesAValue() {
+    return isPut() || copiesTheSource() || kind == Kind.OPEN || kind == Kind.UPDATE;
+  }
+
   /** Whether its value is what the source held at its start. */
   boolean copiesTheSource() {
     return kind == Kind.LOAD || kind == Kind.WRITE_THROUGH;
@@ -79,7 +87,8 @@ record Op(
 
   boolean isWrite() {
     return switch (kind) {
-      case PUT, PUT_UNTIL, WRITE_THROUGH, REMOVE, INVALIDATE, INVALIDATE_TAG, CLEAR -> true;
+      case PUT, PUT_UNTIL, WRITE_THROUGH, OPEN, UPDATE, REMOVE, INVALIDATE, INVALIDATE_TAG, CLEAR ->
+          true;
       default -> false;
     };
   }

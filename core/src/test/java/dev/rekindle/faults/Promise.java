@@ -10,6 +10,10 @@ enum Promise {
   /** A write-through's value is not read after a write that reached the source later. */
   SOURCE_ORDER,
   ONLY_ITS_OWN,
+  /** A value is replaced by one update, or else becomes an event. */
+  ATOMIC_UPDATES,
+  /** An entry lives for its whole idle timeout after each use. */
+  IDLE_TIMEOUTS,
   /** Every call ends, with a value of its own key or with an error that is documented for it. */
   ANSWERS
 }

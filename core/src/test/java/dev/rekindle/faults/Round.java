@@ -20,14 +20,20 @@ import org.awaitility.Awaitility;
  *
  * @param chosen picks the faults by their names
  * @param overrides directories that take precedence on the workers' class path
+ * @param subjects the caches that the workers call
  */
 record Round(
-    Topology topology, long seed, int faults, Predicate<String> chosen, List<Path> overrides) {
+    Topology topology,
+    long seed,
+    int faults,
+    Predicate<String> chosen,
+    List<Path> overrides,
+    List<Subject> subjects) {
   /** The workers do at least this much before the first fault, and again after the last. */
   private static final int CALM_RECORDS = 30_000;
 
   Round(Topology topology, long seed, int faults) {
-    this(topology, seed, faults, _ -> true, List.of());
+    this(topology, seed, faults, _ -> true, List.of(), List.of(Subject.values()));
   }
 
   Verdict run(Path directory) throws IOException {
@@ -37,7 +43,7 @@ record Round(
     Random random = new Random(seed);
     Verdict verdict = new Verdict();
     try (Stage stage = new Stage(topology, history, random);
-        Crew crew = new Crew(history, file, stage.uris(), overrides, seed, origin)) {
+        Crew crew = new Crew(history, file, stage.uris(), overrides, subjects, seed, origin)) {
       crew.start();
       awaitWork(history);
       Queue<Fault> deck = new ArrayDeque<>();

@@ -20,7 +20,9 @@ enum Subject {
   REFRESHED(256, 600),
   /** Some workers build it without tags, or with other tiers, as in a rolling deploy. */
   MIXED(256, 600),
-  EXPIRING(4096, 300);
+  EXPIRING(4096, 300),
+  /** Expiring, with this idle timeout, and changed only by atomic updates. */
+  SESSIONS(1024, 400);
 
   static final int TAGS = 8;
   static final Duration LEASE = Duration.ofSeconds(2);
@@ -69,7 +71,18 @@ enum Subject {
               .reliableExpiry()
               .visibilityTimeout(VISIBILITY)
               .build();
+      case SESSIONS ->
+          builder
+              .ttl(Duration.ofDays(1))
+              .idleTimeout(ttl())
+              .reliableExpiry()
+              .visibilityTimeout(VISIBILITY)
+              .build();
     };
+  }
+
+  boolean hasEvents() {
+    return this == EXPIRING || this == SESSIONS;
   }
 
   boolean hasTagsOn(int worker) {

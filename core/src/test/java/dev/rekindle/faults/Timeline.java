@@ -61,7 +61,7 @@ final class Timeline {
     Op origin = id >= 0 && id < byId.length ? byId[id] : null;
     boolean fits =
         origin != null
-            && (origin.isPut() || origin.copiesTheSource())
+            && origin.makesAValue()
             && origin.subject() == reader.subject()
             && origin.key() == reader.key()
             && origin.start() <= reader.end();

@@ -37,11 +37,18 @@ final class Verdict {
 
   void violation(Promise promise, String what, Op... evidence) {
     count("violations of " + promise);
+    if (evidence.length > 0) {
+      count(violationsOf(promise, evidence[0].subject()));
+    }
     List<String> shown = examples.computeIfAbsent(promise, _ -> new ArrayList<>());
     if (shown.size() < EXAMPLES) {
       shown.add(
           promise + ": " + what + Stream.of(evidence).map(op -> "\n    " + op).collect(joining()));
     }
+  }
+
+  static String violationsOf(Promise promise, Subject subject) {
+    return "violations of " + promise + " in " + subject;
   }
 
   Set<Promise> broken() {

@@ -15,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -25,7 +26,9 @@ final class Worker {
   /** Starts a line of output that fails the run. */
   static final String COMPLAINT = "unexpected: ";
 
-  private static final int IN_FLIGHT = 512;
+  /** With more, a busy machine keeps calls waiting until they are outages, and little is judged. */
+  private static final int IN_FLIGHT = 96;
+
   private static final int CALLS_PER_MILLISECOND = 12;
 
   private final Semaphore slots = new Semaphore(IN_FLIGHT);
@@ -46,11 +49,18 @@ final class Worker {
     lastLook = history.now();
     rekindle = Rekindle.connect(args[2]);
     workload =
-        new Workload(rekindle, history, number, Long.parseLong(args[3]), Instant.parse(args[4]));
+        new Workload(
+            rekindle,
+            history,
+            number,
+            Long.parseLong(args[3]),
+            Instant.parse(args[4]),
+            Stream.of(args[5].split(",", -1)).map(Subject::valueOf).toList());
   }
 
   /**
-   * Takes the history's file, its own number, a URI, a seed and the instant of the history's zero.
+   * Takes the history's file, its own number, a URI, a seed, the instant of the history's zero, and
+   * the caches to call.
    */
   public static void main(String[] args) throws Exception {
     Hooks.onErrorDropped(error -> System.out.println(COMPLAINT + "dropped " + error));
@@ -62,6 +72,7 @@ final class Worker {
         threads.scheduleWithFixedDelay(this::lookForTrouble, 0, 20, TimeUnit.MILLISECONDS);
     var calling = threads.scheduleWithFixedDelay(this::call, 0, 1, TimeUnit.MILLISECONDS);
     workload.consume();
+    workload.consumeSessions();
     System.out.println("started " + history.now());
     BufferedReader input =
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
@@ -113,10 +124,11 @@ final class Worker {
   /** Waits until every deadline has passed and Redis holds no event. */
   private void drain() {
     Mono.delay(Subject.EXPIRING.ttl().multipliedBy(2))
-        .then(workload.expiring().expiryStats())
+        .thenMany(workload.expiring().expiryStats().concatWith(workload.sessions().expiryStats()))
+        .all(new ExpiryStats(0, 0, 0, Duration.ZERO)::equals)
         .retryWhen(Retry.indefinitely().filter(RedisUnavailableException.class::isInstance))
         .repeat()
-        .filter(new ExpiryStats(0, 0, 0, Duration.ZERO)::equals)
+        .filter(drained -> drained)
         .blockFirst();
     System.out.println("drained");
   }

@@ -20,13 +20,14 @@ import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import reactor.core.publisher.Mono;
 
 /** Random calls on the caches, each recorded in the history. */
 final class Workload {
-  private static final List<Subject> SUBJECTS = List.of(Subject.values());
+  private final List<Subject> subjects;
 
   private final Map<Subject, ReactiveCache<Integer, Integer>> caches = new EnumMap<>(Subject.class);
   private final History history;
@@ -41,22 +42,32 @@ final class Workload {
 
   private volatile boolean draining;
 
-  Workload(Rekindle rekindle, History history, int worker, long seed, Instant origin) {
+  Workload(
+      Rekindle rekindle,
+      History history,
+      int worker,
+      long seed,
+      Instant origin,
+      List<Subject> subjects) {
+    this.subjects = subjects;
     this.history = history;
     this.worker = worker;
     this.origin = origin;
     calls = new Random(seed);
     reactions = new Random(~seed);
-    for (Subject subject : SUBJECTS) {
+    for (Subject subject : Subject.values()) {
       caches.put(subject, subject.build(rekindle, worker));
     }
   }
 
   /** Returns the next call. It records its own failure, and always completes. */
   Mono<?> next() {
-    Subject subject = SUBJECTS.get(calls.nextInt(SUBJECTS.size()));
+    Subject subject = subjects.get(calls.nextInt(subjects.size()));
     int key = key(subject);
     int roll = calls.nextInt(10_000);
+    if (subject == Subject.SESSIONS) {
+      return useSession(calls.nextInt(roll % 3 == 0 ? 8 : subject.keys), roll);
+    }
     if (subject == Subject.EXPIRING) {
       return roll < 6000 ? get(subject, key) : write(subject, key);
     }
@@ -104,6 +115,28 @@ final class Workload {
                   .withMaxAttempts(1000)
                   .withBackoff(Subject.VISIBILITY, Subject.VISIBILITY));
     }
+  }
+
+  void consumeSessions() {
+    sessions()
+        .expirations()
+        .flatMap(event -> {
+          int id =
+              history.begin(
+                  Kind.EVENT,
+                  worker,
+                  Subject.SESSIONS,
+                  event.key(),
+                  history.now(),
+                  event.value(),
+                  event.attempt());
+          return settle(List.of(id), event.ack());
+        })
+        .subscribe(null, Workload::unexpected);
+  }
+
+  ExpiringCache<Integer, Integer> sessions() {
+    return (ExpiringCache<Integer, Integer>) caches.get(Subject.SESSIONS);
   }
 
   /** From now on every event is acknowledged. */
@@ -198,6 +231,30 @@ final class Workload {
     });
   }
 
+  private Mono<?> useSession(int key, int roll) {
+    if (roll < 6000) {
+      return get(Subject.SESSIONS, key);
+    }
+    return Mono.defer(() -> {
+      Kind kind = roll < 8500 ? Kind.OPEN : Kind.UPDATE;
+      int id = history.begin(kind, worker, Subject.SESSIONS, key, history.now(), Op.NONE, 0);
+      UnaryOperator<Integer> next =
+          value -> {
+            history.answer(id, value);
+            return id;
+          };
+      return settle(
+          List.of(id),
+          kind == Kind.OPEN
+              ? sessions()
+                  .putIfAbsent(key, id)
+                  .doOnNext(put -> history.answer(id, put ? id : Op.NONE))
+              : sessions()
+                  .update(key, next)
+                  .switchIfEmpty(Mono.fromRunnable(() -> history.answer(id, Op.NONE))));
+    });
+  }
+
   /** Writes to a key whose name in Redis is somebody else's. */
   private Mono<?> meddle(Subject subject) {
     ReactiveCache<Integer, Integer> cache = caches.get(subject);
@@ -213,11 +270,22 @@ final class Workload {
       int roll = reactions.nextInt(100);
       Mono<Map<Integer, Integer>> answer =
           roll < 2 ? Mono.error(new Declined()) : Mono.just(roll < 5 ? Map.of() : versions);
-      if (reactions.nextBoolean()) {
+      if (roll >= 97) { // By chance alone, a write seldom overtakes a load.
+        answer = overtake(subject, keys.iterator().next()).then(answer);
+      } else if (reactions.nextBoolean()) {
         answer = Mono.delay(Duration.ofMillis(reactions.nextInt(15))).then(answer);
       }
       return record(
           ids, answer.doOnNext(values -> values.values().forEach(id -> history.answer(id, id))));
+    });
+  }
+
+  private Mono<?> overtake(Subject subject, int key) {
+    return Mono.defer(() -> {
+      int id =
+          history.begin(
+              Kind.PUT, worker, subject, key, history.now(), Op.NONE, subject.ttl().toNanos());
+      return settle(List.of(id), caches.get(subject).put(key, id, subject.ttl()));
     });
   }
 
