@@ -3,10 +3,13 @@ package dev.rekindle.internal.keys;
 import static java.util.stream.Collectors.joining;
 
 import java.lang.reflect.Array;
+import java.lang.reflect.Method;
 import java.util.Arrays;
+import java.util.Calendar;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TimeZone;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -73,8 +76,29 @@ public final class KeyWriter {
       case SET -> sorted(parts(((Collection<?>) part).stream(), depth));
       case MAP -> map((Map<?, ?>) part, depth);
       case OPTIONAL -> named(type, ((Optional<?>) part).stream(), depth);
-      case OBJECT -> {
-        ObjectState state = ObjectState.of(type);
+      case OBJECT -> object(part, depth);
+    };
+  }
+
+  /** The JDK's classes here serve untyped keys only, as an equal one could not be read back. */
+  private static String object(Object part, int depth) {
+    return switch (part) {
+      case Method method ->
+          named(
+              Method.class,
+              Stream.of(method.getDeclaringClass(), method.getName(), method.getParameterTypes()),
+              depth);
+      case Calendar time when KeyShape.isOfTheJdk(time.getClass()) ->
+          named(
+              Calendar.class,
+              Stream.of(time.getCalendarType(), time.toInstant(), time.getTimeZone()),
+              depth);
+      case TimeZone zone when TimeZone.getTimeZone(zone.getID()).equals(zone) ->
+          named(TimeZone.class, Stream.of(zone.getID()), depth);
+      case Map.Entry<?, ?> entry when KeyShape.isOfTheJdk(entry.getClass()) ->
+          named(Map.Entry.class, Stream.of(entry.getKey(), entry.getValue()), depth);
+      default -> {
+        ObjectState state = ObjectState.of(part.getClass());
         yield named(state.type(), Arrays.stream(state.read(part)), depth);
       }
     };

@@ -29,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Currency;
 import java.util.Date;
+import java.util.GregorianCalendar;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,6 +39,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.SimpleTimeZone;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -275,6 +277,22 @@ class KeyCodecsTest {
                 Set.of("1|2")))
         .map(KeyWriter::text)
         .doesNotHaveDuplicates();
+  }
+
+  @Test
+  void anUntypedKeyMayHoldAMethodACalendarOrAnEntry() throws Exception {
+    Object key =
+        Map.entry(
+            String.class.getMethod("indexOf", String.class, int.class),
+            GregorianCalendar.from(Instant.EPOCH.atZone(ZoneId.of("Asia/Tokyo"))));
+
+    assertThat(KeyWriter.text(key))
+        .isEqualTo(
+            "(java.util.Map$Entry|"
+                + "(java.lang.reflect.Method|java.lang.String,indexOf,[java.lang.String,int]),"
+                + "(java.util.Calendar|gregory,1970-01-01T00:00:00Z,(java.util.TimeZone|Asia/Tokyo)))");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> KeyWriter.text(new SimpleTimeZone(1, "Asia/Tokyo")));
   }
 
   @Test
