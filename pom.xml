@@ -85,7 +85,7 @@
       <dependency>
         <groupId>io.projectreactor.tools</groupId>
         <artifactId>blockhound</artifactId>
-        <version>1.0.18.RELEASE</version>
+        <version>1.0.19.RELEASE</version>
       </dependency>
       <dependency>
         <groupId>com.tngtech.archunit</groupId>
@@ -189,7 +189,7 @@
         <plugin>
           <groupId>org.codehaus.mojo</groupId>
           <artifactId>exec-maven-plugin</artifactId>
-          <version>3.8.0</version>
+          <version>3.8.1</version>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>

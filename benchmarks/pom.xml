@@ -97,7 +97,7 @@
     <dependency>
       <groupId>org.redisson</groupId>
       <artifactId>redisson</artifactId>
-      <version>4.8.0</version>
+      <version>4.9.0</version>
       <exclusions>
         <exclusion>
           <!-- With it, Spring Boot would offer Redisson to the shop as a cache provider. -->

@@ -72,7 +72,7 @@
     <dependency>
       <groupId>org.objenesis</groupId>
       <artifactId>objenesis</artifactId>
-      <version>3.6</version>
+      <version>3.7</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -111,6 +111,7 @@
     <dependency>
       <groupId>net.bytebuddy</groupId>
       <artifactId>byte-buddy</artifactId>
+      <version>1.18.18</version>
       <scope>test</scope>
     </dependency>
     <!-- For Unix sockets. -->

@@ -179,6 +179,7 @@
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
+      <version>4.37.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>
