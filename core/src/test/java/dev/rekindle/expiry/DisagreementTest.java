@@ -175,7 +175,7 @@ class DisagreementTest extends ExpiryFixture {
     CompletableFuture<String> load = without.get("k", _ -> source.asMono()).toFuture();
     eventually(() -> assertThat(source.currentSubscriberCount()).isOne());
 
-    await(expiring().tags(BY_KEY).build().invalidateTag("k"));
+    await(expiring().tags((key, _) -> List.of(key)).build().invalidateTag("k"));
     source.tryEmitValue("old").orThrow();
 
     await(Mono.fromFuture(load));
