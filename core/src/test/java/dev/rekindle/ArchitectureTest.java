@@ -25,8 +25,8 @@ class ArchitectureTest {
       List.of(
           "support",
           "policy",
-          "keys",
           "state",
+          "keys",
           "codec",
           "engine",
           "transport",

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.objenesis.instantiator.ObjectInstantiator;
+import org.objenesis.strategy.StdInstantiatorStrategy;
 
 /**
  * The fields of an ordinary class that has {@code equals}, in the order of their names.
@@ -24,9 +26,9 @@ final class FieldState implements ObjectState {
   private final List<Field> fields;
   private final List<Slot> slots;
   private final boolean hasInt;
-  private final Constructor<?> allocator;
+  private final ObjectInstantiator<?> allocator;
 
-  FieldState(Class<?> type) throws ReflectiveOperationException {
+  FieldState(Class<?> type) {
     this.type = type;
     for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
       declared.addAll(
@@ -42,25 +44,13 @@ final class FieldState implements ObjectState {
             .map(it -> new Slot(it.getDeclaringClass(), it.getGenericType(), mayBeDerived(it)))
             .toList();
     this.hasInt = fields.stream().anyMatch(field -> field.getType() == int.class);
-    this.allocator = allocator(type);
+    this.allocator = new StdInstantiatorStrategy().newInstantiatorOf(type);
   }
 
   private static boolean mayBeDerived(Field field) {
     return (field.getModifiers() & (Modifier.TRANSIENT | Modifier.VOLATILE)) != 0
         || field.isSynthetic()
         || field.getType().getName().equals("kotlin.Lazy");
-  }
-
-  /** Returns a constructor that runs none of the class's code, as Java's serialization gets one. */
-  private static Constructor<?> allocator(Class<?> type) throws ReflectiveOperationException {
-    Class<?> factory = Class.forName("sun.reflect.ReflectionFactory");
-    return (Constructor<?>)
-        factory
-            .getMethod("newConstructorForSerialization", Class.class, Constructor.class)
-            .invoke(
-                factory.getMethod("getReflectionFactory").invoke(null),
-                type,
-                Object.class.getConstructor());
   }
 
   @Override

@@ -41,11 +41,6 @@ enum KeyShape {
     return BY_CLASS.get(type);
   }
 
-  static boolean isOfTheJdk(Class<?> type) {
-    ClassLoader loader = type.getClassLoader();
-    return loader == null || loader.equals(ClassLoader.getPlatformClassLoader());
-  }
-
   /** Finds a class without running any of its code. */
   static Class<?> load(String name, @Nullable ClassLoader loader) {
     try {

@@ -2,6 +2,7 @@ package dev.rekindle.internal.keys;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.internal.state.Forms;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.util.ArrayList;
@@ -66,7 +67,7 @@ record KeyType(JavaType java) {
     if (name.equals(raw().getName())) {
       return this;
     }
-    if (KeyShape.isOfTheJdk(raw())) {
+    if (Forms.isJdk(raw())) {
       throw new IllegalArgumentException("a key names a class where it must be a " + raw());
     }
     return subtype(KeyShape.load(name, raw().getClassLoader()).asSubclass(raw()));
@@ -121,7 +122,7 @@ record KeyType(JavaType java) {
     Class<?> raw = raw();
     if (raw.isEnum()) {
       return Stream.empty();
-    } else if (KeyShape.isOfTheJdk(raw)) {
+    } else if (Forms.isJdk(raw)) {
       throw KeyShape.refusal(
           raw, "its text does not say which class to read it as, so declare a more exact type");
     }

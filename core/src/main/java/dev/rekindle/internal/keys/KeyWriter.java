@@ -2,6 +2,7 @@ package dev.rekindle.internal.keys;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.rekindle.internal.state.Forms;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.util.Arrays;
@@ -88,14 +89,14 @@ public final class KeyWriter {
               Method.class,
               Stream.of(method.getDeclaringClass(), method.getName(), method.getParameterTypes()),
               depth);
-      case Calendar time when KeyShape.isOfTheJdk(time.getClass()) ->
+      case Calendar time when Forms.isJdk(time.getClass()) ->
           named(
               Calendar.class,
               Stream.of(time.getCalendarType(), time.toInstant(), time.getTimeZone()),
               depth);
       case TimeZone zone when TimeZone.getTimeZone(zone.getID()).equals(zone) ->
           named(TimeZone.class, Stream.of(zone.getID()), depth);
-      case Map.Entry<?, ?> entry when KeyShape.isOfTheJdk(entry.getClass()) ->
+      case Map.Entry<?, ?> entry when Forms.isJdk(entry.getClass()) ->
           named(Map.Entry.class, Stream.of(entry.getKey(), entry.getValue()), depth);
       default -> {
         ObjectState state = ObjectState.of(part.getClass());

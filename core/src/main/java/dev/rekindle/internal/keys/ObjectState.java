@@ -2,6 +2,7 @@ package dev.rekindle.internal.keys;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.internal.state.Forms;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -29,7 +30,7 @@ sealed interface ObjectState
         protected ObjectState computeValue(Class<?> type) {
           if (Enum.class.isAssignableFrom(type)) {
             return new EnumName(type.isEnum() ? type : type.getSuperclass());
-          } else if (KeyShape.isOfTheJdk(type)) {
+          } else if (Forms.isJdk(type)) {
             throw KeyShape.refusal(type, "its state cannot be read");
           }
           try {
@@ -86,7 +87,7 @@ sealed interface ObjectState
     if (!member.trySetAccessible()) {
       throw KeyShape.refusal(
           owner,
-          KeyShape.isOfTheJdk(owner)
+          Forms.isJdk(owner)
               ? "its state cannot be read"
               : "add \"opens "
                   + owner.getPackageName()
