@@ -247,4 +247,20 @@
       </plugin>
     </plugins>
   </build>
+
+  <!-- The shop and the benchmarks need none of these tests, whose Kotlin is slow to compile. -->
+  <profiles>
+    <profile>
+      <id>shop</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+    </profile>
+    <profile>
+      <id>bench</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+    </profile>
+  </profiles>
 </project>

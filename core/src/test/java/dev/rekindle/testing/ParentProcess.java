@@ -1,18 +1,24 @@
 package dev.rekindle.testing;
 
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+
 /** Whatever started this JVM. Maven leaves its children running when it is terminated. */
 public final class ParentProcess {
   private ParentProcess() {}
 
-  /** Makes this JVM shut down, hooks included, within five seconds of its parent's end. */
+  /** Makes this JVM shut down, hooks included, as soon as it is left to another parent. */
   public static void exitWithIt() {
-    // Exiting never returns, and the hooks may need the common pool, so it gets a thread of its
-    // own.
-    Thread exit = new Thread(() -> System.exit(1));
-    ProcessHandle.current()
-        .parent()
-        .ifPresent(parent -> {
-          var _ = parent.onExit().thenRun(exit::start);
+    // The parent's onExit takes up to five seconds, and waits until somebody has reaped it.
+    Optional<ProcessHandle> parent = ProcessHandle.current().parent();
+    Thread.ofPlatform()
+        .daemon()
+        .start(() -> {
+          while (ProcessHandle.current().parent().equals(parent)) {
+            LockSupport.parkNanos(Duration.ofMillis(250).toNanos());
+          }
+          System.exit(1);
         });
   }
 }
