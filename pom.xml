@@ -43,7 +43,8 @@
     <!-- What the README's install section gives an application. Every JVM that we start has them. -->
     <jvm.flags>--enable-native-access=ALL-UNNAMED --add-opens=java.base/java.lang.invoke=ALL-UNNAMED</jvm.flags>
     <!-- BlockHound instruments native JDK methods, with Unsafe and an option that the JVM warns of. -->
-    <argLine>${jvm.flags} --sun-misc-unsafe-memory-access=allow -XX:-PrintWarnings -XX:+AllowRedefinitionToAddDeleteMethods -XX:+IgnoreUnrecognizedVMOptions -XX:+EnableDynamicAgentLoading</argLine>
+    <!-- The tests are too short to repay the optimising compiler. -->
+    <argLine>${jvm.flags} -XX:TieredStopAtLevel=1 --sun-misc-unsafe-memory-access=allow -XX:-PrintWarnings -XX:+AllowRedefinitionToAddDeleteMethods -XX:+IgnoreUnrecognizedVMOptions -XX:+EnableDynamicAgentLoading</argLine>
   </properties>
 
   <dependencyManagement>
