@@ -355,7 +355,7 @@ public final class Catalogue {
   /** A round is over in milliseconds, so the JIT compiler needs many. */
   private static Cell removal(String name, String title, Workload workload, Contender... peers) {
     return cell(
-        Section.BREADTH, name, title, Metric.RATE, steady(7, 400).after(10), workload, peers);
+        Section.BREADTH, name, title, Metric.RATE, steady(5, 400).after(3), workload, peers);
   }
 
   private static Cell latency(String name, String title, Workload workload) {

@@ -211,7 +211,7 @@ public final class Throughput {
 
   private static Round removal(
       Stage stage, BiFunction<Long, Item, Mono<?>> put, Supplier<Mono<?>> removeAll) {
-    Data data = new Data(Shape.USUAL);
+    Data data = new Data(stage.scaled(100_000), Item.USUAL_BYTES);
     return _ -> {
       data.write(put);
       Map<Metric, Double> figures =

@@ -124,6 +124,11 @@ public final class NearCache<K, V> implements Keyspace.Observer {
   }
 
   @Override
+  public boolean keepsValues() {
+    return true;
+  }
+
+  @Override
   public void pushed(Key key) {
     Placeholder placeholder = placeholders.remove(key);
     if (placeholder != null) {

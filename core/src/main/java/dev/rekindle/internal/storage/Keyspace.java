@@ -24,6 +24,11 @@ public final class Keyspace {
     /** Redis pushed that one of the cache's own keys has changed. */
     default void ownKeyPushed(String redisKey) {}
 
+    /** Returns whether it serves values without asking Redis, until it hears of a change. */
+    default boolean keepsValues() {
+      return false;
+    }
+
     /** Anything may have changed. */
     void reset();
 
@@ -57,6 +62,11 @@ public final class Keyspace {
   /** Returns an entry's name in Redis. The key must have been read or written. */
   public String nameOf(Key key) {
     return Text.decode(place().entryKey(key));
+  }
+
+  /** Returns whether this instance has a near cache of the name. Thread-safe. */
+  public boolean hasNearCache() {
+    return observers.stream().anyMatch(Observer::keepsValues);
   }
 
   public void written(Key key) {

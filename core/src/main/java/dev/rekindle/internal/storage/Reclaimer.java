@@ -22,6 +22,9 @@ import reactor.core.publisher.MonoSink;
 public final class Reclaimer {
   private static final long RETRY_MILLIS = 1_000;
 
+  /** Invalidations come in bursts. They then share one pass, and do not queue behind its work. */
+  private static final long GATHER_MILLIS = 100;
+
   /** Keeps Redis free for others between the batches. */
   private static final int KEYS_AT_A_TIME = 128;
 
@@ -69,7 +72,9 @@ public final class Reclaimer {
   /** Has a pass follow, which nobody waits for. */
   public void inBackground() {
     wanted = true;
-    loop.flushLater(this::startIfDue);
+    if (!running && !pausing) {
+      pause(GATHER_MILLIS);
+    }
   }
 
   private void unlessRunning() {
@@ -109,6 +114,11 @@ public final class Reclaimer {
   private void ended(boolean again, long pauseMillis) {
     running = false;
     wanted |= again;
+    pause(Math.max(GATHER_MILLIS, pauseMillis));
+    startIfDue();
+  }
+
+  private void pause(long pauseMillis) {
     pausing = true;
     pause.update(
         loop.after(
@@ -117,7 +127,6 @@ public final class Reclaimer {
               pausing = false;
               startIfDue();
             }));
-    startIfDue();
   }
 
   /** Emits false if an index was lost on the way, so that a scan must follow. */

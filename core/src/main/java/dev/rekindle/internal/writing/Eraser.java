@@ -47,7 +47,7 @@ final class Eraser {
     // The near cache may still hold a key that another instance has just deleted.
     return invalidator
         .tag(tag, keys -> erase(keys, key -> Write.deleteIfTagged(key, tag)))
-        .then(scanner.awaitPushes());
+        .then(Mono.defer(() -> keyspace.hasNearCache() ? scanner.awaitPushes() : Mono.empty()));
   }
 
   private Mono<Void> erase(List<Key> keys, Function<Key, Write> deletion) {
