@@ -122,8 +122,7 @@ public abstract sealed class CacheOptions<K, V, B> permits CacheBuilder, Expirin
 
   /**
    * Derives each entry's tags, for {@link ReactiveCache#invalidateTag}: at most 256, each of at
-   * most 1 KiB. Every instance that writes to the cache must use the same function, and it must not
-   * block.
+   * most 1 KiB. An entry keeps the tags that its writer gave it. The function must not block.
    */
   public B tags(BiFunction<? super K, ? super V, ? extends Collection<String>> tags) {
     spec.tags = requireNonNull(tags, "tags");

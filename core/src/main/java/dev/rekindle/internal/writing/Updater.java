@@ -31,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * Changes live values atomically: it reads one, applies a function, and stores the result if the
@@ -79,7 +80,7 @@ public final class Updater<K, V> {
     this.contents = spec.contents;
     this.loop = loop;
     this.userThread = userThread;
-    this.functionThread = requireNonNullElse(spec.scheduler, userThread);
+    this.functionThread = requireNonNullElse(spec.scheduler, Schedulers.immediate());
     this.admission = admission;
     this.encoding = encoding;
     this.reader = reader;
@@ -107,6 +108,7 @@ public final class Updater<K, V> {
         .apply(id)
         .onErrorResume(RedisUnavailableException.class, failure -> unread(id, failure))
         .mapNotNull(Updater::liveValue)
+        .publishOn(userThread) // first, as the cache's scheduler may run a task on its caller
         .publishOn(functionThread)
         .flatMap(read -> {
           V current = decode(read);
