@@ -22,6 +22,7 @@ public record Keyspace(RedisDeployment deployment, String name) {
   private static final int TIME_BYTES = 6;
   private static final int HEADER = 32;
   private static final int OWNER = 30;
+  private static final int CLOSED = 1;
   private static final int UNSCANNED = 23;
   private static final int STATE_WITHOUT_LOG = 42;
 
@@ -57,6 +58,9 @@ public record Keyspace(RedisDeployment deployment, String name) {
       for (RedisServer server : deployment.primaries()) {
         for (String key : server.commands().keys(name + "[#~]*state*")) {
           byte[] state = server.binary().get(key.getBytes(UTF_8));
+          if (state[CLOSED] == 1) {
+            continue; // The cache has moved, and the move deletes what was invalidated.
+          }
           assertThat(state.length).isLessThanOrEqualTo(STATE_WITHOUT_LOG);
           assertThat(state.length < STATE_WITHOUT_LOG || state[UNSCANNED] == 0).isTrue();
         }

@@ -10,6 +10,7 @@ import static dev.rekindle.topology.Clients.result;
 import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.rekindle.OverloadedException;
 import dev.rekindle.ReactiveCache;
@@ -44,14 +45,14 @@ class RefusedWritesTest {
   @ParameterizedTest
   @EnumSource
   void aMissIsLoadedAndAWriteFailsUntilRedisTakesWritesAgain(Refusal refusal) {
+    assumeFalse(
+        refusal == Refusal.NOREPLICAS && redis.info("redis_version").startsWith("6."),
+        "its scripts write without replicas");
     refuse(refusal, true);
 
     assertThat(result(cache.get("a", Mono::just))).isEqualTo("a");
     assertThat(result(cache.getAll(Tour.keys(3), keys -> Mono.just(Tour.echo(keys))))).hasSize(3);
-    // Redis 6.2 lets scripts write without replicas, and an invalidation here is no script.
-    Mono<Void> write =
-        refusal == Refusal.NOREPLICAS ? cache.invalidate("b") : cache.put("b", "a private value");
-    assertThatThrownBy(() -> result(write))
+    assertThatThrownBy(() -> result(cache.put("b", "a private value")))
         .isInstanceOf(RekindleException.class)
         .hasMessageFindingMatch(refusal + "|replica")
         .hasMessageNotContaining("private");

@@ -8,6 +8,7 @@ import static dev.rekindle.topology.Clients.result;
 import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
@@ -41,7 +42,6 @@ class RetriedInvalidationTest {
   private final ReactiveCache<String, String> cache =
       strings(rekindle, "c").nearCache(10).tags((key, value) -> List.of("tag-" + key)).build();
 
-  /** Its invalidations are no scripts, which Redis 6.2 would let write without replicas. */
   private final ReactiveCache<String, String> sameName = strings(rekindle, "c").build();
 
   interface Write extends Function<ReactiveCache<String, String>, Mono<?>> {}
@@ -55,6 +55,11 @@ class RetriedInvalidationTest {
         Named.of("invalidateAll", cache -> cache.invalidateAll(Set.of("a"))),
         Named.of("invalidateTag", cache -> cache.invalidateTag("tag-a")),
         Named.of("clear", ReactiveCache::clear));
+  }
+
+  private void demandAReplica() {
+    assumeFalse(redis.info("redis_version").startsWith("6."), "its scripts write without replicas");
+    redis.commands().configSet("min-replicas-to-write", "1");
   }
 
   @BeforeEach
@@ -90,7 +95,7 @@ class RetriedInvalidationTest {
    */
   @Test
   void whileTheRetryCannotGetThroughThisInstanceLoadsInstead() {
-    redis.commands().configSet("min-replicas-to-write", "1");
+    demandAReplica();
     assertThatThrownBy(() -> result(sameName.invalidate("a"))).hasMessageContaining("NOREPLICAS");
 
     assertThat(result(cache.get("a"))).isNull();
@@ -106,7 +111,7 @@ class RetriedInvalidationTest {
 
   @Test
   void aLaterWriteThatSucceedsCancelsTheRetry() {
-    redis.commands().configSet("min-replicas-to-write", "1");
+    demandAReplica();
     assertThatThrownBy(() -> result(sameName.invalidateAll(Set.of("a", "b"))))
         .hasMessageContaining("NOREPLICAS");
     redis.commands().configSet("min-replicas-to-write", "0");
