@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.annotation.Cacheable;
-import org.springframework.core.io.ByteArrayResource;
+import org.springframework.core.io.DescriptiveResource;
 
 class ValueSettingsTest {
   static class Source {
@@ -27,15 +27,15 @@ class ValueSettingsTest {
     }
   }
 
-  @AutoConfigurationPackage(basePackageClasses = ByteArrayResource.class)
+  @AutoConfigurationPackage(basePackageClasses = DescriptiveResource.class)
   static class ApplicationOfResources {}
 
   private static void assertSecondCallGets(Class<?> type, ApplicationContextRunner runner) {
     runner.run(context -> {
       Source source = context.getBean(Source.class);
 
-      assertThat(source.anything(() -> new ByteArrayResource(new byte[1])))
-          .isInstanceOf(ByteArrayResource.class);
+      assertThat(source.anything(() -> new DescriptiveResource("any")))
+          .isInstanceOf(DescriptiveResource.class);
       assertThat(source.anything(() -> "loaded again")).isInstanceOf(type);
     });
   }
@@ -44,9 +44,9 @@ class ValueSettingsTest {
   void theApplicationsOwnPackagesAreAllowedAndAPropertyAddsMore() {
     assertSecondCallGets(String.class, Apps.runner(Source.class));
     assertSecondCallGets(
-        ByteArrayResource.class, Apps.runner(Source.class, ApplicationOfResources.class));
+        DescriptiveResource.class, Apps.runner(Source.class, ApplicationOfResources.class));
     assertSecondCallGets(
-        ByteArrayResource.class,
+        DescriptiveResource.class,
         Apps.runner(Source.class)
             .withPropertyValues(
                 "rekindle.allowed-packages=com.example,org.springframework.core.io"));
