@@ -38,6 +38,9 @@ public interface DeadLetter<K, V> {
    */
   String reason();
 
+  /** Returns up to 2 KiB of the last error's message, or a sentence on another reason. */
+  String message();
+
   /** Delivers the event again from attempt 1, and emits whether it was still parked. */
   Mono<Boolean> requeue();
 

@@ -7,7 +7,8 @@ import java.time.Duration;
  * How {@link ExpiringCache#onExpiry} runs its handler.
  *
  * @param concurrency the most events handled at a time; 32 by default
- * @param maxAttempts deliveries before an event is parked as a dead letter; 10 by default
+ * @param maxAttempts deliveries before an event is parked as a dead letter; 100 by default, which
+ *     the default back-off spreads over 7 hours
  * @param firstBackoff the wait after the first failure, doubled after each further one; 1 s by
  *     default
  * @param maxBackoff the longest wait between attempts; 5 min by default
@@ -33,7 +34,7 @@ public record HandlerOptions(
   /** Returns the default options. */
   public static HandlerOptions defaults() {
     return new HandlerOptions(
-        32, 10, Duration.ofSeconds(1), Duration.ofMinutes(5), Duration.ofMinutes(10));
+        32, 100, Duration.ofSeconds(1), Duration.ofMinutes(5), Duration.ofMinutes(10));
   }
 
   /** Returns a copy with another concurrency. */

@@ -28,7 +28,7 @@ public record Keyspace(RedisDeployment deployment, String name) {
 
   /** Matches the keys that a cache has even when it is empty. */
   public static final Pattern BOOKKEEPING =
-      Pattern.compile("#(\\{\\d+}:)?(layout|state\\d*|changes)$");
+      Pattern.compile("#(\\{\\d+}:)?(layout|state\\d*|changes|groups|listed)$");
 
   private record Place(RedisServer server, String text) {
     byte[] key() {

@@ -1,5 +1,6 @@
 package dev.rekindle.expiry;
 
+import static dev.rekindle.ExpiryGroup.DEFAULT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +9,7 @@ import dev.rekindle.CodecException;
 import dev.rekindle.DeadLetter;
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryAdmin;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -65,6 +67,7 @@ class DeadLetterTest extends ExpiryFixture {
     assertThat(letter.deadline()).isEqualTo(deadline);
     assertThat(letter.attempts()).isEqualTo(3);
     assertThat(letter.reason()).isEqualTo(IllegalStateException.class.getName());
+    assertThat(letter.message()).isEqualTo("card 4111 was declined");
     assertWork(cache, 0, 0, 1);
   }
 
@@ -100,7 +103,7 @@ class DeadLetterTest extends ExpiryFixture {
   @Test
   void discardingWhileListingMissesNoLetter() {
     putDue(cache, keys(150));
-    expiring().schemaVersion(2).build().onExpiry(event -> Mono.empty());
+    readAs(String.class, Order.class).onExpiry(event -> Mono.empty());
     eventually(() -> assertWork(cache, 0, 0, 150));
 
     List<String> discarded =
@@ -184,14 +187,62 @@ class DeadLetterTest extends ExpiryFixture {
   }
 
   @Test
-  void anEventOfAnotherSchemaVersionIsParkedNotMisread() {
+  void lettersAreRequeuedAndDiscardedInBulkByReason() {
+    putDue(cache, keys(900));
+    Disposable worker =
+        cache.onExpiry(
+            event ->
+                Mono.error(
+                    switch (Integer.parseInt(event.key().substring(1)) % 3) {
+                      case 0 -> new Error();
+                      case 1 -> new Exception();
+                      default -> new IllegalStateException();
+                    }),
+            QUICK_RETRIES.withMaxAttempts(1));
+    eventually(() -> assertWork(cache, 0, 0, 900));
+    worker.dispose();
+    ExpiryAdmin<String> admin = cache.admin();
+
+    assertThat(await(admin.discardDeadLetters(DEFAULT, "java.lang.E"))).isZero();
+    assertThat(await(admin.discardDeadLetters(DEFAULT, ""))).isZero();
+    assertThat(await(admin.discardDeadLetters("other"))).isZero();
+    assertThat(await(admin.discardDeadLetters(DEFAULT, "java.lang.Error"))).isEqualTo(300);
+    assertThat(await(admin.requeueDeadLetters(DEFAULT, "java.lang.Exception"))).isEqualTo(300);
+
+    assertWork(cache, 300, 0, 300);
+    List<Expiration<String, String>> requeued = claim(cache, 300);
+    assertThat(requeued)
+        .allMatch(event -> event.attempt() == 1)
+        .allMatch(event -> Integer.parseInt(event.key().substring(1)) % 3 == 1);
+    ack(requeued);
+    assertThat(await(admin.discardDeadLetters(DEFAULT))).isEqualTo(300);
+    assertThat(stored.keys()).isEmpty();
+  }
+
+  @Test
+  void aLongMessageIsCutBetweenCharacters() {
     putDue(cache, List.of("order"));
-    ExpiringCache<String, String> next = expiring().schemaVersion(2).build();
 
-    next.onExpiry(event -> Mono.empty());
+    cache.onExpiry(
+        _ -> Mono.error(new IllegalStateException("€".repeat(5_000))),
+        QUICK_RETRIES.withMaxAttempts(1));
 
-    assertThat(onlyLetter(next).reason()).isEqualTo("undecodable");
-    assertThat(onlyLetter(cache).value()).contains(valueOf("order"));
+    assertThat(onlyLetter(cache).message()).isEqualTo("€".repeat(682));
+  }
+
+  @Test
+  void removingAValueThatCannotBeDecodedFailsAndKeepsIt() {
+    await(cache.put("order", "not JSON"));
+
+    for (ExpiringCache<String, ?> other :
+        List.of(readAs(String.class, Order.class), expiring().schemaVersion(2).build())) {
+      assertThatThrownBy(() -> await(other.remove("order"))).isInstanceOf(CodecException.class);
+    }
+
+    assertThat(stored.filed()).containsOnlyKeys("order");
+    assertThat(await(cache.remove("order"))).isEqualTo("not JSON");
+    assertThat(cache.stats().invalidations()).isOne();
+    assertThat(stored.keys()).isEmpty();
   }
 
   @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.rekindle.CacheBuilder;
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryGroup;
 import dev.rekindle.ExpiryTiers;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.RedisSetupException;
@@ -18,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -36,7 +38,7 @@ class DisagreementTest extends ExpiryFixture {
                 .connect()));
   }
 
-  private static void assertEvents(ExpiringCache<String, String> cache, List<String> keys) {
+  private static void assertEvents(ExpiryGroup<String, String> cache, List<String> keys) {
     assertThat(claim(cache, keys.size()))
         .allSatisfy(event -> assertThat(event.value()).isEqualTo(valueOf(event.key())))
         .extracting(Expiration::key)
@@ -130,6 +132,31 @@ class DisagreementTest extends ExpiryFixture {
     }
     assertThatThrownBy(() -> await(expiring().build().get("live")))
         .hasMessageContaining("partitions is 16 in Redis, and not set here");
+  }
+
+  @Test
+  void morePartitionsTakeEveryGroupAlongWithItsEventsInEveryState() {
+    ExpiringCache<String, String> before = inPartitions(4).reliableExpiry().build();
+    await(before.admin().createGroup("billing").then(before.admin().createGroup("mail")));
+    putDue(before, List.of("dead"));
+    Disposable failing =
+        before
+            .group("mail")
+            .onExpiry(_ -> Mono.error(new Error("why")), QUICK_RETRIES.withMaxAttempts(1));
+    eventually(() -> assertWork(before.group("mail"), 0, 0, 1));
+    failing.dispose();
+    ack(claim(before.group("billing"), 1));
+    putDue(before, keys(90));
+    claim(before.group("mail"), 30);
+    await(before.invalidateAll(keys(45)));
+
+    ExpiringCache<String, String> after = inPartitions(16).reliableExpiry().build();
+
+    assertEvents(after.group("billing"), keys(90));
+    assertThat(await(after.group("mail").deadLetters().single()).message()).isEqualTo("why");
+    assertWork(after.group("mail"), 60, 30, 1);
+    assertThat(await(after.admin().groups().collectList())).containsExactly("billing", "mail");
+    assertThat(stored.nativeTtls("*~4[:#]*")).isEmpty();
   }
 
   @Test

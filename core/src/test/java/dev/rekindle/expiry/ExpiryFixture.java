@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.CacheBuilder;
 import dev.rekindle.Expiration;
-import dev.rekindle.ExpiringCache;
 import dev.rekindle.ExpiringCacheBuilder;
+import dev.rekindle.ExpiryGroup;
 import dev.rekindle.ExpiryStats;
 import dev.rekindle.HandlerOptions;
 import dev.rekindle.ReactiveCache;
@@ -137,11 +137,11 @@ abstract class ExpiryFixture {
   }
 
   /** Claims exactly {@code count} events, and leaves them unacknowledged. */
-  static <K, V> List<Expiration<K, V>> claim(ExpiringCache<K, V> cache, int count) {
+  static <K, V> List<Expiration<K, V>> claim(ExpiryGroup<K, V> cache, int count) {
     return await(cache.expirations().take(count).collectList());
   }
 
-  static <K, V> Expiration<K, V> claimOne(ExpiringCache<K, V> cache) {
+  static <K, V> Expiration<K, V> claimOne(ExpiryGroup<K, V> cache) {
     return claim(cache, 1).get(0);
   }
 
@@ -149,14 +149,14 @@ abstract class ExpiryFixture {
     await(Flux.fromIterable(events).flatMap(Expiration::ack).then());
   }
 
-  static void assertWork(ExpiringCache<?, ?> cache, long backlog, long pending, long deadLetters) {
+  static void assertWork(ExpiryGroup<?, ?> cache, long backlog, long pending, long deadLetters) {
     ExpiryStats stats = await(cache.expiryStats());
     assertThat(List.of(stats.backlog(), stats.pending(), stats.deadLetters()))
         .as("backlog, pending and dead letters")
         .containsExactly(backlog, pending, deadLetters);
   }
 
-  static void assertNoWork(ExpiringCache<?, ?> cache) {
+  static void assertNoWork(ExpiryGroup<?, ?> cache) {
     assertWork(cache, 0, 0, 0);
   }
 }

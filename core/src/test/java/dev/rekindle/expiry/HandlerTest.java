@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -66,6 +67,18 @@ class HandlerTest extends ExpiryFixture {
     gate.tryEmitEmpty().orThrow();
     eventually(() -> assertNoWork(cache));
     assertThat(calls.unread()).hasSize(36);
+  }
+
+  @Test
+  void eventsThatWereClaimedAheadGoBackWhenHandlersStall() {
+    putDue(cache, keys(3_000));
+    AtomicInteger started = new AtomicInteger();
+
+    cache.onExpiry(_ -> started.incrementAndGet() <= 2_000 ? Mono.empty() : Mono.never(), 4);
+
+    eventually(() -> assertWork(cache, 996, 4, 0));
+    assertThat(claim(expiring().build(), 996)).allMatch(event -> event.attempt() == 1);
+    assertThat(started).hasValue(2_004);
   }
 
   @Test

@@ -236,6 +236,17 @@ class MigrationTest extends ExpiryFixture {
   }
 
   @Test
+  void aNamedGroupThatComesFirstTakesNothingFromTheOldConsumers() throws IOException {
+    ownServer();
+    restore("server");
+    ExpiringCache<String, String> due = due(newInstance());
+
+    ack(claim(due.group("mail"), 20));
+
+    assertWhole(due);
+  }
+
+  @Test
   void anEntryThatIsRemovedDuringTheMoveDoesNotComeBack() throws IOException {
     ownServer();
     restore("server");

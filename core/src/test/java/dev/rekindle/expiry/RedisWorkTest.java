@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -54,6 +55,30 @@ class RedisWorkTest extends ExpiryFixture {
 
     assertThat(log.lines().stream().filter(line -> line.contains("\"MGET\"")).count())
         .isEqualTo(16);
+  }
+
+  @Test
+  void instancesThatShareABacklogSeldomTryToClaimTheSameEntry() throws IOException {
+    ExpiringCache<String, String> cache = expiring().build();
+    putDue(cache, keys(ENTRIES));
+    List<ExpiringCache<String, String>> instances =
+        Stream.generate(() -> expiring().build()).limit(4).toList();
+    instances.forEach(instance -> await(instance.expiryStats()));
+
+    CommandLog log =
+        CommandLog.of(
+            server,
+            () -> {
+              instances.forEach(instance -> instance.onExpiry(_ -> Mono.empty()));
+              eventually(() -> assertNoWork(cache));
+            });
+
+    int tried =
+        log.lines().stream()
+            .filter(line -> line.contains("\"MGET\""))
+            .mapToInt(line -> line.split(":k", -1).length - 1)
+            .sum();
+    assertThat(tried).isBetween(ENTRIES, ENTRIES * 3 / 2);
   }
 
   @Test

@@ -25,7 +25,7 @@ record StoredCache(RedisDeployment redis, String name) {
       if kind == 'string' then
         local written = struct.unpack('>I6', redis.call('GETRANGE', key, 1, 6))
         redis.call('SETRANGE', key, 1, struct.pack('>I6', written - millis))
-      elseif kind == 'zset' and not key:find('tags$') and not key:find('dead$') then
+      elseif kind == 'zset' and not key:find('tags$') and not key:find('[#:]dead') then
         for _, member in ipairs(redis.call('ZRANGE', key, 0, -1)) do
           redis.call('ZINCRBY', key, -millis, member)
         end

@@ -13,6 +13,10 @@ final class Checker {
 
   static void check(Timeline timeline, Verdict verdict) {
     timeline.ops.forEach(op -> checkAnswer(op, timeline, verdict));
+    List<Kind> groups =
+        timeline.ops.stream().anyMatch(op -> op.kind() == Kind.GROUP_EVENT)
+            ? List.of(Kind.EVENT, Kind.GROUP_EVENT)
+            : List.of(Kind.EVENT);
     for (List<Op> key : timeline.keys()) {
       if (key.get(0).subject() == Subject.SESSIONS) {
         new Sessions(timeline, verdict).check(key);
@@ -24,7 +28,7 @@ final class Checker {
       }
       new Freshness(timeline, verdict).check(key);
       if (key.get(0).subject() == Subject.EXPIRING) {
-        new Delivery(timeline, verdict, key).check();
+        groups.forEach(group -> new Delivery(timeline, verdict, key, group).check());
       }
     }
   }
@@ -42,7 +46,7 @@ final class Checker {
     if (op.outcome() == Outcome.UNEXPECTED_ERROR) {
       verdict.violation(Promise.ANSWERS, "an undocumented error", op);
     }
-    boolean got = op.value() != Op.NONE && ((op.isRead() && op.ok()) || op.kind() == Kind.EVENT);
+    boolean got = op.value() != Op.NONE && ((op.isRead() && op.ok()) || op.isEvent());
     if (got && timeline.originOf(op) == null) {
       verdict.violation(Promise.ANSWERS, "a value that nobody wrote to this key", op);
     }

@@ -11,19 +11,22 @@ import java.util.TreeMap;
 /** Follows each put on one key of the expiring cache to its end: replaced, removed or delivered. */
 final class Delivery {
   static final String OWED = "entries that had to yield an event";
+  static final String OWED_TO_GROUP = "entries that had to yield an event for the second group";
 
   private final Timeline timeline;
   private final Verdict verdict;
+  private final String owed;
   private final List<Op> writes;
   private final Map<Integer, List<Op>> events;
   private final Map<Integer, List<Op>> removals;
   private final TreeMap<Long, Op> emptyReads = new TreeMap<>();
 
-  Delivery(Timeline timeline, Verdict verdict, List<Op> key) {
+  Delivery(Timeline timeline, Verdict verdict, List<Op> key, Kind group) {
+    this.owed = group == Kind.EVENT ? OWED : OWED_TO_GROUP;
     this.timeline = timeline;
     this.verdict = verdict;
     writes = key.stream().filter(Op::isWrite).toList();
-    events = key.stream().filter(op -> op.kind() == Kind.EVENT).collect(groupingBy(Op::value));
+    events = key.stream().filter(op -> op.kind() == group).collect(groupingBy(Op::value));
     removals =
         writes.stream()
             .filter(op -> op.kind() == Kind.REMOVE && op.ok())
@@ -80,7 +83,7 @@ final class Delivery {
     boolean removed = removals.containsKey(put.id());
     if (!removed
         && untouchedUntil > Math.max(put.end(), put.latestDeadline()) + timeline.clockError) {
-      verdict.count(OWED);
+      verdict.count(owed);
       if (delivered.isEmpty()) {
         violation("an entry reached its deadline and no event came", put);
       }

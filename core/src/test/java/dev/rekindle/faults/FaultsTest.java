@@ -24,6 +24,7 @@ class FaultsTest {
     assertThat(verdict.counted(Freshness.JUDGED)).as("%s", verdict).isPositive();
     assertThat(verdict.counted(Sessions.UPDATES)).as("%s", verdict).isPositive();
     assertThat(verdict.counted(Sessions.EXPIRIES)).as("%s", verdict).isPositive();
+    assertThat(verdict.counted(Delivery.OWED_TO_GROUP)).as("%s", verdict).isPositive();
     assertThat(verdict.counted(Delivery.OWED)).as("%s", verdict).isPositive();
   }
 }

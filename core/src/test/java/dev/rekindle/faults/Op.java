@@ -45,6 +45,8 @@ record Op(
     LOAD,
     /** From an event's delivery to the end of its acknowledgement. */
     EVENT,
+    /** The same in the second consumer group. */
+    GROUP_EVENT,
     /** A time in which a worker may have been without Redis. */
     TROUBLE,
     /** A time in which Redis may have confirmed writes that it then lost. */
@@ -66,6 +68,10 @@ record Op(
 
   boolean ok() {
     return outcome == Outcome.OK;
+  }
+
+  boolean isEvent() {
+    return kind == Kind.EVENT || kind == Kind.GROUP_EVENT;
   }
 
   boolean isPut() {

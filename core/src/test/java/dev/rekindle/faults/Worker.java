@@ -125,6 +125,7 @@ final class Worker {
   private void drain() {
     Mono.delay(Subject.EXPIRING.ttl().multipliedBy(2))
         .thenMany(workload.expiring().expiryStats().concatWith(workload.sessions().expiryStats()))
+        .concatWith(workload.expiring().group(Workload.SECOND_GROUP).expiryStats())
         .all(new ExpiryStats(0, 0, 0, Duration.ZERO)::equals)
         .retryWhen(Retry.indefinitely().filter(RedisUnavailableException.class::isInstance))
         .repeat()

@@ -2,6 +2,7 @@ package dev.rekindle.faults;
 
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryGroup;
 import dev.rekindle.HandlerOptions;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.RedisUnavailableException;
@@ -27,6 +28,8 @@ import reactor.core.publisher.Mono;
 
 /** Random calls on the caches, each recorded in the history. */
 final class Workload {
+  static final String SECOND_GROUP = "second";
+
   private final List<Subject> subjects;
 
   private final Map<Subject, ReactiveCache<Integer, Integer>> caches = new EnumMap<>(Subject.class);
@@ -102,18 +105,26 @@ final class Workload {
     return roll < 3000 ? get(subject, evenly) : getOrLoad(subject, evenly);
   }
 
-  /** Even workers acknowledge events themselves; odd ones leave that to {@code onExpiry}. */
+  /** Each group has workers that acknowledge events themselves, and some with {@code onExpiry}. */
   void consume() {
-    if (worker % 2 == 0) {
-      expiring().expirations().flatMap(this::acknowledge).subscribe(null, Workload::unexpected);
+    expiring().admin().createGroup(SECOND_GROUP).onErrorComplete().subscribe();
+    consume(expiring(), Kind.EVENT, worker % 2 == 0);
+    consume(expiring().group(SECOND_GROUP), Kind.GROUP_EVENT, worker % 2 == 1);
+  }
+
+  private void consume(ExpiryGroup<Integer, Integer> group, Kind kind, boolean raw) {
+    if (raw) {
+      group
+          .expirations()
+          .flatMap(event -> acknowledge(event, kind))
+          .subscribe(null, Workload::unexpected);
     } else {
-      expiring()
-          .onExpiry(
-              this::handle,
-              HandlerOptions.defaults()
-                  .withConcurrency(256)
-                  .withMaxAttempts(1000)
-                  .withBackoff(Subject.VISIBILITY, Subject.VISIBILITY));
+      group.onExpiry(
+          event -> handle(event, kind),
+          HandlerOptions.defaults()
+              .withConcurrency(256)
+              .withMaxAttempts(1000)
+              .withBackoff(Subject.VISIBILITY, Subject.VISIBILITY));
     }
   }
 
@@ -289,13 +300,14 @@ final class Workload {
     });
   }
 
-  private Mono<?> acknowledge(Expiration<Integer, Integer> event) {
-    return settle(List.of(delivered(event)), declines() ? Mono.error(new Declined()) : event.ack());
+  private Mono<?> acknowledge(Expiration<Integer, Integer> event, Kind kind) {
+    return settle(
+        List.of(delivered(event, kind)), declines() ? Mono.error(new Declined()) : event.ack());
   }
 
-  private Mono<?> handle(Expiration<Integer, Integer> event) {
+  private Mono<?> handle(Expiration<Integer, Integer> event, Kind kind) {
     boolean declined = declines();
-    history.end(delivered(event), declined ? Outcome.DECLINED : Outcome.UNKNOWN);
+    history.end(delivered(event, kind), declined ? Outcome.DECLINED : Outcome.UNKNOWN);
     return declined ? Mono.error(new Declined()) : Mono.empty();
   }
 
@@ -303,15 +315,9 @@ final class Workload {
     return !draining && reactions.nextInt(100) == 0;
   }
 
-  private int delivered(Expiration<Integer, Integer> event) {
+  private int delivered(Expiration<Integer, Integer> event, Kind kind) {
     return history.begin(
-        Kind.EVENT,
-        worker,
-        Subject.EXPIRING,
-        event.key(),
-        history.now(),
-        event.value(),
-        event.attempt());
+        kind, worker, Subject.EXPIRING, event.key(), history.now(), event.value(), event.attempt());
   }
 
   private Map<Integer, Integer> begin(

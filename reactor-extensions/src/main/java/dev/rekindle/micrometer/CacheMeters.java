@@ -2,33 +2,25 @@ package dev.rekindle.micrometer;
 
 import dev.rekindle.CacheStats;
 import dev.rekindle.ExpiringCache;
-import dev.rekindle.ExpiryStats;
 import dev.rekindle.ReactiveCache;
 import io.micrometer.core.instrument.FunctionCounter;
-import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** The meters of one cache. */
 final class CacheMeters {
-  private static final Duration SAMPLE_PERIOD = Duration.ofSeconds(5);
-
   private final ReactiveCache<?, ?> cache;
   private final MeterRegistry registry;
   private final Tags tags;
-  private final List<Meter> meters = new ArrayList<>();
-  private volatile Optional<ExpiryStats> sample = Optional.empty();
+  private final List<Meter> meters = new CopyOnWriteArrayList<>();
 
   CacheMeters(ReactiveCache<?, ?> cache, MeterRegistry registry) {
     this.cache = cache;
@@ -62,33 +54,9 @@ final class CacheMeters {
     count("rekindle.unreadable", "Foreign or undecodable entries met", CacheStats::unreadable);
     count("rekindle.unstorable", "Loaded values that could not be cached", CacheStats::unstorable);
     count("rekindle.fallbacks", "Reads answered without Redis", CacheStats::fallbacks);
-    return cache instanceof ExpiringCache<?, ?> expiring ? registerExpiry(expiring) : Mono.empty();
-  }
-
-  private Mono<Void> registerExpiry(ExpiringCache<?, ?> expiring) {
-    count("rekindle.expiry.events", "Expiry events delivered", CacheStats::expirations);
-    time(
-        "rekindle.expiry.lag",
-        "How late the latest event was",
-        () -> cache.stats().sweepLag().toMillis());
-    time(
-        "rekindle.expiry.oldest",
-        "How long the oldest unclaimed event has been due",
-        sampled(stats -> (double) stats.oldestDueAge().toMillis()));
-    gauge("rekindle.expiry.backlog", "Due events that nobody holds", ExpiryStats::backlog);
-    gauge("rekindle.expiry.pending", "Events held or awaiting a retry", ExpiryStats::pending);
-    gauge("rekindle.expiry.dead.letters", "Parked events", ExpiryStats::deadLetters);
-    return Flux.interval(Duration.ZERO, SAMPLE_PERIOD)
-        .onBackpressureDrop()
-        .concatMap(
-            tick -> expiring.expiryStats().singleOptional().onErrorReturn(Optional.empty()), 0)
-        .doOnNext(stats -> sample = stats)
-        .then();
-  }
-
-  /** An unknown backlog must not look like an empty one. */
-  private Supplier<Number> sampled(ToDoubleFunction<ExpiryStats> figure) {
-    return () -> sample.map(figure::applyAsDouble).orElse(Double.NaN);
+    return cache instanceof ExpiringCache<?, ?> expiring
+        ? new ExpiryMeters(expiring, registry, tags, meters::add).keepCurrent()
+        : Mono.empty();
   }
 
   private void count(String name, String text, ToDoubleFunction<CacheStats> figure, String... tag) {
@@ -97,11 +65,6 @@ final class CacheMeters {
             .description(text)
             .tags(tags.and(tag))
             .register(registry));
-  }
-
-  private void gauge(String name, String text, ToDoubleFunction<ExpiryStats> figure) {
-    meters.add(
-        Gauge.builder(name, sampled(figure)).description(text).tags(tags).register(registry));
   }
 
   private void time(String name, String text, Supplier<Number> millis) {

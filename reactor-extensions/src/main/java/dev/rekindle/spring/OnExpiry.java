@@ -2,6 +2,7 @@ package dev.rekindle.spring;
 
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryGroup;
 import dev.rekindle.HandlerOptions;
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
@@ -28,6 +29,9 @@ public @interface OnExpiry {
 
   /** The cache's name. */
   String value();
+
+  /** Its {@linkplain ExpiryGroup consumer group}. Each group of a cache gets every event. */
+  String group() default ExpiryGroup.DEFAULT;
 
   /** The most events handled at a time. */
   String concurrency() default "";

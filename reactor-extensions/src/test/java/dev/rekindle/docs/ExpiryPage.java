@@ -1,6 +1,5 @@
 package dev.rekindle.docs;
 
-import dev.rekindle.DeadLetter;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ExpiryTiers;
 import dev.rekindle.ExpiryTiers.Handling;
@@ -23,6 +22,12 @@ final class ExpiryPage {
     Mono<Boolean> payIfUnpaid(String id);
 
     Mono<Void> cancelIfUnpaid(String id);
+
+    Mono<Boolean> isBeingPaid(String id);
+  }
+
+  interface Mail {
+    Mono<Void> remind(Order order);
   }
 
   private final Orders orders;
@@ -62,6 +67,19 @@ final class ExpiryPage {
     unpaid.onExpiry(event -> orders.cancelIfUnpaid(event.key()), options);
   }
 
+  void postponing() {
+    unpaid.onExpiry(event ->
+        orders
+            .isBeingPaid(event.key())
+            .flatMap(busy ->
+                busy ? event.postpone(Duration.ofMinutes(5)) : orders.cancelIfUnpaid(event.key())));
+  }
+
+  void groups(Mail mail) {
+    unpaid.group("billing").onExpiry(event -> orders.cancelIfUnpaid(event.key()));
+    unpaid.group("mail").onExpiry(event -> mail.remind(event.value()));
+  }
+
   void stream() {
     unpaid
         .expirations()
@@ -70,7 +88,7 @@ final class ExpiryPage {
   }
 
   Mono<Long> requeue() {
-    Mono<Long> requeued = unpaid.deadLetters().filterWhen(DeadLetter::requeue).count();
+    Mono<Long> requeued = unpaid.admin().requeueDeadLetters("default", "java.io.IOException");
     return requeued;
   }
 

@@ -7,7 +7,11 @@ import static org.awaitility.Awaitility.await;
 import dev.rekindle.DeadLetter;
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.Rekindle;
+import dev.rekindle.micrometer.RekindleMetrics;
 import dev.rekindle.spring.Apps.Product;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -93,6 +97,50 @@ class OnExpiryTest {
                       .containsExactly(IOException.class.getName()));
           assertThat(app.getBean(Failing.class).mayBlock).containsExactly(true, true, true);
         });
+  }
+
+  static class Departments {
+    final List<Long> billed = new CopyOnWriteArrayList<>();
+
+    @OnExpiry(value = "offers", group = "billing")
+    void bill(Expiration<Long, Product> offer) {
+      billed.add(offer.key());
+    }
+
+    @OnExpiry(value = "offers", group = "${department:mail}", maxAttempts = "1")
+    Mono<Void> mail(Expiration<Long, Product> offer) {
+      return Mono.error(new IOException("no route to the mail server"));
+    }
+  }
+
+  @Test
+  void groupsThatStartTogetherEachGetTheBacklogAndHaveTheirOwnMeters() {
+    String prefix = Apps.newPrefix();
+    try (var writer = Apps.start(prefix, Offers.class)) {
+      Flux.range(0, 50).flatMap(id -> offers(writer).put((long) id, LAMP)).blockLast();
+    }
+
+    try (var app = Apps.start(prefix, Offers.class, Departments.class)) {
+      await().until(() -> app.getBean(Departments.class).billed.size() == 50);
+      await().until(() -> offers(app).group("mail").deadLetters().count().block() == 50);
+      MeterRegistry meters = new SimpleMeterRegistry();
+      new RekindleMetrics(app.getBean(Rekindle.class)).bindTo(meters);
+
+      await()
+          .ignoreExceptions()
+          .until(() -> deadLetters(meters, "mail") == 50 && deadLetters(meters, "billing") == 0);
+      assertThat(
+              meters
+                  .get("rekindle.expiry.events")
+                  .tag("group", "billing")
+                  .functionCounter()
+                  .count())
+          .isEqualTo(50);
+    }
+  }
+
+  private static double deadLetters(MeterRegistry meters, String group) {
+    return meters.get("rekindle.expiry.dead.letters").tag("group", group).gauge().value();
   }
 
   static class Stubborn {

@@ -1,5 +1,6 @@
 package dev.rekindle.bench.peers;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.function.LongConsumer;
@@ -21,9 +22,10 @@ public interface Expiring {
   /**
    * As {@link #listen}, with a handler whose events the library settles by itself.
    *
+   * @param time how long a handler takes, where the library waits for handlers
    * @return subscribed to after the last event; completes when nothing is left to do
    */
-  default Mono<?> handle(LongConsumer handler) {
+  default Mono<?> handle(Duration time, LongConsumer handler) {
     listen(handler, _ -> {});
     return Mono.empty();
   }

@@ -119,11 +119,12 @@ public final class RekindleClient implements Client {
       }
 
       @Override
-      public Mono<?> handle(LongConsumer handler) {
+      public Mono<?> handle(Duration time, LongConsumer handler) {
         opened.add(
-            cache.onExpiry(
-                event -> Mono.fromRunnable(() -> handler.accept(event.value().id())),
-                EVENTS_IN_FLIGHT));
+            cache.onExpiry(event -> {
+              Mono<?> work = Mono.fromRunnable(() -> handler.accept(event.value().id()));
+              return time.isZero() ? work : Mono.delay(time).then(work);
+            }));
         return cache
             .expiryStats()
             .repeat()

@@ -45,6 +45,8 @@ public final class Catalogue {
 
   private static final Shape LIST = USUAL.withValueBytes(Item.LIST_BYTES).withKeys(2_000);
 
+  private static final Duration SLOW_HANDLER = Duration.ofMillis(20);
+
   private static final Contender[] LOCKING = {LETTUCE, REDISSON, LETTUCE_TUNED};
   private static final Contender[] EXPIRING = {KEYSPACE, REDISSON, REDISSON_TUNED};
 
@@ -305,6 +307,15 @@ public final class Catalogue {
             Expiry.lateness(2_000_000),
             KEYSPACE,
             REDISSON_TUNED),
+        distant("far-backlog", "one instance", Expiry.handlers(1, 60_000, Duration.ZERO)),
+        distant(
+            "far-slow-1",
+            "one instance, handlers of 20 ms",
+            Expiry.handlers(1, 5_000, SLOW_HANDLER)),
+        distant(
+            "far-slow-8",
+            "eight instances, handlers of 20 ms",
+            Expiry.handlers(8, 40_000, SLOW_HANDLER)),
         once(
             "shared-deadline",
             "Another client's reads, and events per second, while 1,000,000 entries expire at once",
@@ -346,6 +357,11 @@ public final class Catalogue {
             Expiry.backlog(300_000, handler),
             REDISSON_TUNED)
         .on(Setting.SMALL_HEAP);
+  }
+
+  private static Cell distant(String name, String who, Workload workload) {
+    return once(name, "Expiry events at a 30 ms round trip: " + who, Metric.RATE, workload)
+        .withRoundTrip(30);
   }
 
   private static Cell rate(String name, String title, Workload workload, Contender... peers) {

@@ -2,7 +2,9 @@ package dev.rekindle.bench.work;
 
 import dev.rekindle.bench.peers.Expiring;
 import dev.rekindle.bench.peers.Item;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.function.LongConsumer;
@@ -48,16 +50,18 @@ final class Events {
         });
   }
 
-  /** Runs a handler until every event has been handled and settled. */
-  void handleAll() throws InterruptedException {
-    Mono<?> settled =
-        cache.handle(id -> {
+  /** Runs a handler on each instance until every event has been handled and settled. */
+  void handleAll(List<Expiring> instances, Duration handlerTime) throws InterruptedException {
+    LongConsumer count =
+        id -> {
           if (states.compareAndSet((int) id, 0, SETTLED)) {
             unsettled.countDown();
           }
-        });
+        };
+    List<Mono<?>> settled =
+        instances.stream().<Mono<?>>map(instance -> instance.handle(handlerTime, count)).toList();
     Expect.done(unsettled);
-    settled.block(Expect.PATIENCE);
+    settled.getFirst().block(Expect.PATIENCE);
   }
 
   CountDownLatch unsettled() {

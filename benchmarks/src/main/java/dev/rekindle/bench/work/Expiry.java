@@ -2,13 +2,16 @@ package dev.rekindle.bench.work;
 
 import dev.rekindle.bench.peers.Client;
 import dev.rekindle.bench.peers.Contender;
+import dev.rekindle.bench.peers.Expiring;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongFunction;
+import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 
 /**
@@ -73,18 +76,42 @@ public final class Expiry {
   public static Workload backlog(int entries, boolean handler) {
     return stage -> {
       int count = stage.scaled(entries);
-      Events events = new Events(stage.connect().expiring(stage.cacheName()), count);
+      Expiring cache = stage.connect().expiring(stage.cacheName());
+      Events events = new Events(cache, count);
       events.write(0, count, now()).blockLast();
       return _ ->
           Meter.measure(
               stage.servers(),
               () -> {
                 if (handler) {
-                  events.handleAll();
+                  events.handleAll(List.of(cache), Duration.ZERO);
                 } else {
                   events.listen(_ -> {});
                   Expect.done(events.unsettled());
                 }
+                return (long) count;
+              });
+    };
+  }
+
+  /**
+   * Times instances whose handlers, with default options, share a backlog. It ends when every event
+   * has been acknowledged.
+   */
+  public static Workload handlers(int instances, int entries, Duration handlerTime) {
+    return stage -> {
+      int count = stage.scaled(entries);
+      List<Expiring> caches =
+          Stream.generate(() -> stage.connect().expiring(stage.cacheName()))
+              .limit(instances)
+              .toList();
+      Events events = new Events(caches.getFirst(), count);
+      events.write(0, count, now()).blockLast();
+      return _ ->
+          Meter.measure(
+              stage.servers(),
+              () -> {
+                events.handleAll(caches, handlerTime);
                 return (long) count;
               });
     };

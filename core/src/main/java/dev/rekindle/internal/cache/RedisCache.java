@@ -69,7 +69,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
   }
 
   /** Moves a result from a user thread to the cache's scheduler, if it has one. */
-  private <T> Mono<T> emitted(Mono<T> result) {
+  final <T> Mono<T> emitted(Mono<T> result) {
     return scheduler == null ? result : result.publishOn(scheduler);
   }
 
@@ -279,11 +279,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
 
   private @Nullable V removedValue(Completion.Outcome outcome) {
     Entry entry = outcome.entry();
-    V value = entry == null ? null : encoding.decode(entry);
-    if (entry != null && value == null && this instanceof ExpiringCache) {
-      throw encoding.undecodable();
-    }
-    return value;
+    return entry == null ? null : encoding.decode(entry);
   }
 
   @Override

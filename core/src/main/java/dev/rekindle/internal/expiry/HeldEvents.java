@@ -8,13 +8,10 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
-import reactor.core.publisher.Mono;
 
 /**
- * The events that this instance holds for one cache, so that closing can let go of them. An event
- * is forgotten once it is settled, or its visibility timeout has passed. Publishers are
- * thread-safe; the rest is for the loop.
+ * The events that a group's streams have claimed, so that closing can let go of them. An event is
+ * forgotten once it is settled, or its visibility timeout has passed. For the loop only.
  */
 final class HeldEvents {
   private final Loop loop;
@@ -24,10 +21,16 @@ final class HeldEvents {
   /** When each claim lapses, earliest first. */
   private final Map<Event.Receipt, Long> held = new LinkedHashMap<>();
 
+  /** The same for those that were extended, in no order. */
+  private final Map<Event.Receipt, Long> extended = new LinkedHashMap<>();
+
+  private long prunedAt;
+
   HeldEvents(Loop loop, Events events, long visibilityMillis) {
     this.loop = loop;
     this.events = events;
     this.visibilityMillis = visibilityMillis;
+    this.prunedAt = loop.millis();
   }
 
   void hold(List<Event> claimed) {
@@ -36,48 +39,31 @@ final class HeldEvents {
         lapses.hasNext() && lapses.next() < now; ) {
       lapses.remove();
     }
+    if (now - prunedAt > visibilityMillis) {
+      prunedAt = now;
+      extended.values().removeIf(lapse -> lapse < now);
+    }
     Long lapse = now + visibilityMillis;
     claimed.forEach(event -> held.put(event.receipt(), lapse));
   }
 
-  /** Restarts a claim's visibility timeout. */
-  void extend(Event.Receipt receipt) {
+  void extend(Event.Receipt receipt, long millis) {
+    if (held.containsKey(receipt) || extended.containsKey(receipt)) {
+      extended.merge(receipt, loop.millis() + millis, Math::max);
+    }
+  }
+
+  void forget(Event.Receipt receipt) {
     held.remove(receipt);
-    held.put(receipt, loop.millis() + visibilityMillis);
-    events.postpone(receipt, visibilityMillis, Completion.IGNORED);
-  }
-
-  void handBack(Event.Receipt receipt) {
-    held.remove(receipt);
-    events.handBack(receipt);
-  }
-
-  Mono<Void> acknowledge(Event.Receipt receipt) {
-    return settle(receipt, done -> events.acknowledge(receipt, done));
-  }
-
-  Mono<Void> retryAfter(Event.Receipt receipt, long millis) {
-    return settle(receipt, done -> events.postpone(receipt, millis, done));
-  }
-
-  Mono<Void> park(Event.Receipt receipt, String reason) {
-    return settle(receipt, done -> events.park(receipt, reason, done));
-  }
-
-  private Mono<Void> settle(Event.Receipt receipt, Consumer<Completion> action) {
-    return Mono.create(sink ->
-        loop.execute(() -> {
-          held.remove(receipt);
-          action.accept(Completion.of(outcome -> sink.success(), sink::error));
-        }));
-  }
-
-  boolean isEmpty() {
-    return held.isEmpty();
+    if (!extended.isEmpty()) {
+      extended.remove(receipt);
+    }
   }
 
   void releaseAll() {
-    held.keySet().forEach(receipt -> events.postpone(receipt, 0, Completion.IGNORED));
+    held.putAll(extended);
+    held.keySet().forEach(receipt -> events.retry(receipt, 0, Completion.IGNORED));
     held.clear();
+    extended.clear();
   }
 }

@@ -2,26 +2,38 @@ package dev.rekindle.internal.expiry;
 
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.internal.engine.Loop;
-import dev.rekindle.internal.storage.DueSet;
+import dev.rekindle.internal.storage.DueSet.Claimed;
+import dev.rekindle.internal.storage.DueSets;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Router;
-import dev.rekindle.internal.transport.Session;
 import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
 
-/** Starts sweeps of one cache. Thread-safe. */
+/** Connects one cache's sweeps to the clock and to Redis's pushes. */
 public final class Sweeps {
   private static final Logger LOG = LoggerFactory.getLogger(Sweeps.class);
   private static final Duration TICK = Duration.ofMillis(25);
+  private static final Duration RETRY = Duration.ofMillis(100);
 
-  final Router router;
-  final Flux<Long> ticks;
+  /** Each partition adds this to a set's rest, so that all together have 500 visits a second. */
+  private static final long REST_MILLIS_PER_PARTITION = 2;
+
+  /** What one consumer may hold in large values, and its claims may expect. */
+  private static final long BYTE_LIMIT = Math.max(4 << 20, Runtime.getRuntime().maxMemory() / 16);
+
+  final Loop loop;
   final Mono<Void> closing;
+  private final Router router;
+  private final Flux<Long> ticks;
   private final Keyspace keyspace;
   private final ScriptEnvelope envelope;
 
@@ -32,6 +44,7 @@ public final class Sweeps {
       Flux<Long> ticks,
       Mono<Void> closing) {
     this.router = router;
+    this.loop = router.loop();
     this.keyspace = keyspace;
     this.envelope = envelope;
     this.ticks = ticks;
@@ -45,39 +58,66 @@ public final class Sweeps {
     return Flux.interval(TICK, loop.scheduler()).onBackpressureDrop().share();
   }
 
-  Sweep create(long visibilityMillis, Sweep.Consumer consumer) {
-    return new Sweep(router, keyspace, envelope, visibilityMillis, consumer);
+  Demand demand(LongSupplier consumerRoom) {
+    return new Demand(consumerRoom, BYTE_LIMIT, loop::flushLater);
   }
 
-  /** Deletes an ordinary cache's indexed entries as they come due, until Rekindle is closed. */
+  Sweep create(Demand demand, Consumer<RedisSetupException> onMistake) {
+    return new Sweep(ticks, new Agenda(loop.scheduler()), demand, onMistake);
+  }
+
+  /** Emits a sweep's claims, and keeps its agenda informed meanwhile. Subscribe on the loop. */
+  Flux<Claimed> run(Sweep sweep, DueSets sets) {
+    return Flux.using(() -> inform(sweep, sets), _ -> sweep.claims(), Disposable::dispose);
+  }
+
+  private Disposable inform(Sweep sweep, DueSets sets) {
+    return router
+        .partitions()
+        .count()
+        .doOnError(RedisSetupException.class, sweep.onMistake())
+        .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, RETRY).scheduler(loop.scheduler()))
+        .map(partitions -> observer(sweep.agenda(), sets, restMillis(sets, partitions)))
+        .doOnNext(Keyspace.Observer::reset)
+        .flatMap(observer ->
+            Mono.using(() -> keyspace.observe(observer), _ -> Mono.never(), Disposable::dispose))
+        .subscribe();
+  }
+
+  private static long restMillis(DueSets sets, long partitions) {
+    return sets.yieldEvents()
+        ? Math.min(TICK.toMillis(), REST_MILLIS_PER_PARTITION * partitions)
+        : TICK.toMillis();
+  }
+
+  private static Keyspace.Observer observer(Agenda agenda, DueSets sets, long restMillis) {
+    return new Keyspace.Observer() {
+      @Override
+      public void ownKeyPushed(String redisKey) {
+        agenda.changed(redisKey);
+      }
+
+      // Another instance may also have brought another tier table.
+      @Override
+      public void reset() {
+        agenda.review(sets.all(), restMillis);
+      }
+    };
+  }
+
+  /** Deletes an ordinary cache's indexed entries as they come due, until it ends. Thread-safe. */
   public void deleteWhenDue() {
+    Throttle warnings = new Throttle();
+    Demand demand = demand(() -> 4L * Drain.PAGE);
     Sweep sweep =
         create(
-            0,
-            new Sweep.Consumer() {
-              private final Throttle warnings = new Throttle();
-
-              @Override
-              public int accept(DueSet.Claimed claimed) {
-                return 0;
-              }
-
-              @Override
-              public void check(Session session) {}
-
-              @Override
-              public void failed(RedisSetupException failure) {
-                warnings.occurred(times ->
+            demand,
+            mistake ->
+                warnings.occurred(_ ->
                     LOG.warn(
                         "Tiers cannot be swept, so native TTLs will free their entries: {}",
-                        failure.getMessage()));
-              }
-            });
-    Loop loop = router.loop();
-    loop.execute(() -> {
-      sweep.start(ticks);
-      sweep.request(Long.MAX_VALUE);
-    });
-    closing.subscribe(null, null, () -> loop.execute(sweep::stop));
+                        mistake.getMessage())));
+    loop.execute(() -> run(sweep, new DueSets(envelope, null)).subscribe(null, Loop::dropped));
+    closing.subscribe(null, null, () -> loop.execute(demand::close));
   }
 }

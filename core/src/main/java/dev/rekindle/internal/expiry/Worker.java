@@ -1,187 +1,361 @@
 package dev.rekindle.internal.expiry;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.rekindle.Expiration;
 import dev.rekindle.HandlerOptions;
+import dev.rekindle.RedisSetupException;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.policy.Backoff;
+import dev.rekindle.internal.storage.Completion;
+import dev.rekindle.internal.storage.DueSet.Claimed;
 import dev.rekindle.internal.storage.Event;
+import dev.rekindle.internal.storage.Events;
 import dev.rekindle.internal.support.Invocation;
 import dev.rekindle.internal.support.Throttle;
-import java.time.Duration;
-import java.util.Objects;
-import java.util.Set;
+import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
-import reactor.core.publisher.Flux;
+import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.MonoSink;
-import reactor.util.retry.Retry;
+import reactor.core.scheduler.Scheduler;
 
 /**
  * Runs an {@code onExpiry} handler: keeps its claims alive, and acknowledges, retries or parks each
- * event.
+ * event. Thread-safe.
+ *
+ * <p>It claims an event for each free slot, and ahead of that as many as it has just finished. So
+ * quick handlers do not idle for a round trip, and slow ones keep nothing from other instances.
+ *
+ * <pre>
+ * WAITING --a slot is free--> RUNNING --the handler ends or times out--> ENDED, and then recorded
+ *    `--------------------------`--disposed of, or has waited too long--> ENDED, and handed back
+ * </pre>
  */
-final class Worker<K, V> {
+final class Worker<K, V> implements Disposable {
   private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
-  private static final Duration SETTLE_RETRY = Duration.ofMillis(250);
-  private static final Duration RESUBSCRIBE = Duration.ofSeconds(1);
+  private static final int MOST_AHEAD = 1024;
+  private static final long LONGEST_WAIT_MILLIS = 1_000;
+  private static final long LONGEST_REVIEW_MILLIS = 250;
+  private static final long RECORD_RETRY_MILLIS = 250;
 
-  private final Expiries<K, V> expiries;
+  /** An event that kills its consumers may not do so for all the hours of its attempts. */
+  private static final int MOST_LAPSES = 10;
+
+  private enum State {
+    WAITING,
+    RUNNING,
+    ENDED
+  }
+
+  private final ConsumerGroup<K, V> group;
+  private final Events events;
   private final Loop loop;
-  private final HeldEvents held;
   private final Function<? super Expiration<K, V>, ? extends Mono<?>> handler;
   private final HandlerOptions options;
   private final Backoff backoff;
-  private final Retry whileHeld;
+  private final long visibilityMillis;
+  private final long reviewMillis;
+  private final Executor handlerThreads;
+  private final Semaphore slots;
+  private final Queue<Job> waiting = new ConcurrentLinkedQueue<>();
 
-  /**
-   * The events whose handlers run. One leaves before its outcome is queued for the loop, where
-   * claims are extended, so no extension can follow and undo a retry's back-off.
-   */
-  private final Set<Event.Receipt> running = ConcurrentHashMap.newKeySet();
+  /** Has every job that has not ended, and for a while some that have. */
+  private final Queue<Job> jobs = new ConcurrentLinkedQueue<>();
 
-  private final AtomicInteger unrecorded = new AtomicInteger();
-  private final Throttle warnings = new Throttle();
+  private final Disposable.Swap untilClosed = Disposables.swap();
+  private final Map<Class<?>, Throttle> failuresByClass = new ConcurrentHashMap<>();
   private final Throttle refusals = new Throttle();
 
+  // The loop's.
+  private final Demand demand;
+  private final RecentCount finished = new RecentCount();
+  private int inHand;
+  private int unrecorded;
+  private boolean reviewDue;
+
   Worker(
-      Expiries<K, V> expiries,
+      ConsumerGroup<K, V> group,
       Function<? super Expiration<K, V>, ? extends Mono<?>> handler,
       HandlerOptions options) {
-    this.expiries = expiries;
-    this.loop = expiries.loop;
-    this.held = expiries.held;
+    Scheduler scheduler = group.cache.scheduler;
+    this.group = group;
+    this.events = group.events;
+    this.loop = group.loop;
     this.handler = handler;
     this.options = options;
     this.backoff = new Backoff(options.firstBackoff().toMillis(), options.maxBackoff().toMillis());
-    this.whileHeld =
-        Retry.fixedDelay(expiries.visibilityMillis / SETTLE_RETRY.toMillis(), SETTLE_RETRY)
-            .scheduler(loop.scheduler())
-            .filter(RedisUnavailableException.class::isInstance);
+    this.visibilityMillis = group.cache.visibilityMillis;
+    this.reviewMillis =
+        Math.clamp(
+            Math.min(visibilityMillis, options.timeout().toMillis()) / 8, 1, LONGEST_REVIEW_MILLIS);
+    this.handlerThreads = scheduler == null ? group.cache.handoff : scheduler::schedule;
+    this.slots = new Semaphore(options.concurrency());
+    this.demand = group.cache.sweeps.demand(this::room);
   }
 
-  Disposable start(Mono<Void> closing) {
-    Flux<Void> keepAlive =
-        Flux.interval(
-                Duration.ofMillis(Math.max(1, expiries.visibilityMillis / 3)), loop.scheduler())
-            .doOnNext(tick -> loop.execute(() -> running.forEach(held::extend)))
-            .thenMany(Flux.empty());
-    Flux<Void> work =
-        expiries
-            .deliveries(null)
-            .doOnError(this::logRefusal)
-            .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, RESUBSCRIBE).scheduler(loop.scheduler()))
-            .flatMap(this::handle, options.concurrency(), 1);
-    return Flux.merge(keepAlive, work).takeUntilOther(closing).subscribe(null, Loop::dropped);
+  Disposable start() {
+    group.workers.add(this);
+    group.sweep(demand, options.maxAttempts(), this::accept, this::logRefusal);
+    untilClosed.replace(group.cache.sweeps.closing.subscribe(null, null, this::dispose));
+    return this;
   }
 
-  private void logRefusal(Throwable failure) {
-    refusals.occurred(times ->
+  @Override
+  public void dispose() {
+    untilClosed.dispose();
+    group.workers.remove(this);
+    loop.execute(demand::close);
+    jobs.forEach(Job::abort);
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return untilClosed.isDisposed();
+  }
+
+  /** For the loop only. */
+  boolean hasWork() {
+    return unrecorded > 0;
+  }
+
+  private void logRefusal(RedisSetupException mistake) {
+    refusals.occurred(_ ->
         LOG.error(
-            "Expiries of cache \"{}\" cannot be handled until this is fixed: {}",
-            expiries.cacheName,
-            failure.getMessage()));
+            "Expiries of {} cannot be handled until this is fixed: {}",
+            group,
+            mistake.getMessage()));
   }
 
-  private Mono<Void> handle(Expiries<K, V>.Delivered event) {
-    Event.Receipt receipt = event.receipt;
-    if (receipt.attempt() > options.maxAttempts()) {
-      // Its earlier consumers never reported back; it may be what stopped them.
-      return settle(expiries.park(receipt, "abandoned"));
-    }
-    return Mono.create(
-        slot -> new Handling(receipt, slot).run(Mono.defer(() -> handler.apply(event))));
+  private long room() {
+    long slotsAndAhead =
+        (long) options.concurrency() + Math.min(MOST_AHEAD, finished.get(loop.millis()));
+    return Math.min(slotsAndAhead - inHand, 2L * MOST_AHEAD - (unrecorded - inHand));
   }
 
-  /**
-   * One event's handling. It holds a slot of the concurrency until its handler ends, or, if Redis
-   * is behind, until its outcome is recorded.
-   */
-  private final class Handling extends Invocation<Object> {
-    private final Event.Receipt receipt;
-    private final MonoSink<Void> slot;
-
-    Handling(Event.Receipt receipt, MonoSink<Void> slot) {
-      this.receipt = receipt;
-      this.slot = slot;
-    }
-
-    void run(Mono<?> work) {
-      running.add(receipt);
-      slot.onCancel(this::abort);
-      Runnable call =
-          () -> {
-            if (!isDisposed()) {
-              start(work.timeout(options.timeout(), expiries.userThread));
-            }
-          };
-      try {
-        // Each handler is a task of its own, so one that blocks holds up no other.
-        Objects.requireNonNullElse(expiries.scheduler, expiries.userThread).schedule(call);
-      } catch (RejectedExecutionException e) {
-        onFailure(e);
+  private void accept(Claimed claimed) {
+    long now = loop.millis();
+    inHand += claimed.events().size();
+    unrecorded += claimed.events().size();
+    for (Event event : claimed.events()) {
+      Job job = new Job(event, claimed.now(), now);
+      jobs.add(job);
+      if (isDisposed()) {
+        job.handBack(State.WAITING);
+      } else if (isAbandoned(event)) {
+        job.end(State.WAITING, done -> group.abandon(event, done));
+      } else {
+        waiting.add(job);
       }
     }
+    fillSlots();
+    reviewLater();
+  }
 
-    private void abort() {
-      dispose();
-      finish(Mono.fromRunnable(() -> loop.execute(() -> held.handBack(receipt))));
+  /** After two lapses, the last was a suspect's, which {@code redeliver.lua} delivers alone. */
+  private boolean isAbandoned(Event event) {
+    return event.lapses() >= MOST_LAPSES
+        || (event.lapses() >= 2 && event.receipt().attempt() > options.maxAttempts());
+  }
+
+  private void fillSlots() {
+    while (!waiting.isEmpty() && !isDisposed() && slots.tryAcquire()) {
+      Job job = waiting.poll();
+      if (job == null || !job.begin()) {
+        slots.release();
+      }
+    }
+  }
+
+  /** One timer serves all jobs, as one for each would cost more than a quick handler. */
+  private void reviewLater() {
+    if (!reviewDue && inHand > 0) {
+      reviewDue = true;
+      loop.after(
+          reviewMillis,
+          () -> {
+            reviewDue = false;
+            long now = loop.millis();
+            jobs.forEach(job -> job.review(now));
+            jobs.removeIf(Job::hasEnded);
+            waiting.removeIf(Job::hasEnded);
+            reviewLater();
+          });
+    }
+  }
+
+  /** One event, from its claim until its outcome is recorded. */
+  private final class Job extends Invocation<Object> implements Runnable {
+    private final AtomicReference<State> state = new AtomicReference<>(State.WAITING);
+    private final Event.Receipt receipt;
+    private final long claimedAt;
+    private final long arrivedAt;
+    private volatile @Nullable Event event;
+    private volatile @Nullable Delivery<K, V> delivery;
+    private volatile long calledAt = Long.MAX_VALUE;
+
+    /** The loop's. */
+    private long extendedAt;
+
+    Job(Event event, long claimedAt, long now) {
+      this.event = event;
+      this.receipt = event.receipt();
+      this.claimedAt = claimedAt;
+      this.arrivedAt = now;
+      this.extendedAt = now;
+    }
+
+    boolean hasEnded() {
+      return state.get() == State.ENDED;
+    }
+
+    /** Returns whether it has taken the slot. */
+    boolean begin() {
+      if (!state.compareAndSet(State.WAITING, State.RUNNING)) {
+        return false;
+      }
+      try {
+        // Each handler is a task of its own, so one that blocks holds up no other.
+        handlerThreads.execute(this);
+      } catch (RejectedExecutionException e) {
+        group.cache.handoff.execute(() -> onFailure(e));
+      }
+      return true;
+    }
+
+    @Override
+    public void run() {
+      Event claimed = event;
+      if (claimed == null || hasEnded()) {
+        return;
+      }
+      calledAt = loop.millis();
+      Delivery<K, V> decoded = group.decode(claimed, claimedAt);
+      if (decoded == null) {
+        end(State.RUNNING, done -> group.reject(claimed, done));
+      } else if (!hasEnded()) {
+        delivery = decoded;
+        start(Mono.defer(() -> handler.apply(decoded)));
+      }
     }
 
     @Override
     protected void onResult(@Nullable Object result) {
-      finish(held.acknowledge(receipt));
+      Delivery<K, V> handled = delivery;
+      end(
+          State.RUNNING,
+          handled != null && handled.isPostponed()
+              ? done -> done.done(Completion.Outcome.DONE)
+              : done -> events.acknowledge(receipt, done));
     }
 
     @Override
     protected void onFailure(Throwable error) {
-      finish(afterFailure(receipt, error));
+      int attempt = receipt.attempt();
+      failuresByClass
+          .computeIfAbsent(error.getClass(), _ -> new Throttle())
+          .occurred(times ->
+              LOG.warn(
+                  "An expiry handler of {} failed {} time(s), last at attempt {}",
+                  group,
+                  times,
+                  attempt,
+                  error));
+      end(
+          State.RUNNING,
+          attempt >= options.maxAttempts()
+              ? group.parking(receipt, error)
+              : done ->
+                  events.retry(receipt, backoff.after(attempt), group.thenLookFor(receipt, done)));
     }
 
-    private void finish(Mono<Void> outcome) {
-      if (running.remove(receipt)) {
-        // Recording this outcome and claiming the next event then share a round trip.
-        boolean freesSlot = unrecorded.incrementAndGet() <= options.concurrency();
-        settle(outcome)
-            .subscribe(
-                null,
-                null,
-                () -> {
-                  unrecorded.decrementAndGet();
-                  if (!freesSlot) {
-                    slot.success();
-                  }
-                });
-        if (freesSlot) {
-          slot.success();
-        }
+    /** On the loop, where an extension cannot come after the outcome. */
+    void review(long now) {
+      if (hasEnded() || (now - arrivedAt > LONGEST_WAIT_MILLIS && handBack(State.WAITING))) {
+        return;
+      }
+      if (calledAt <= now - options.timeout().toMillis() && !isDisposed()) {
+        disposeOn(group.cache.handoff);
+        group.cache.handoff.execute(
+            () -> onFailure(new TimeoutException("the handler ran for over " + options.timeout())));
+      } else if (now - extendedAt >= visibilityMillis / 3) {
+        extendedAt = now;
+        events.extend(receipt, visibilityMillis, Completion.IGNORED);
       }
     }
-  }
 
-  private Mono<Void> afterFailure(Event.Receipt receipt, Throwable error) {
-    boolean last = receipt.attempt() >= options.maxAttempts();
-    warnings.occurred(times ->
-        LOG.warn(
-            "An expiry handler of cache \"{}\" failed {} time(s), last at attempt {}",
-            expiries.cacheName,
-            times,
-            receipt.attempt(),
-            error));
-    return last
-        ? expiries.park(receipt, error.getClass().getName())
-        : expiries.retryAfter(receipt, backoff.after(receipt.attempt()));
-  }
+    void abort() {
+      if (handBack(State.WAITING) || handBack(State.RUNNING)) {
+        dispose();
+      }
+    }
 
-  /** If the outcome cannot be recorded, the event returns after its visibility timeout. */
-  private Mono<Void> settle(Mono<Void> outcome) {
-    return outcome.onErrorResume(first -> outcome.retryWhen(whileHeld).onErrorComplete());
+    boolean handBack(State from) {
+      return end(from, done -> events.handBack(receipt, done));
+    }
+
+    /** Returns false if it was in another state. */
+    boolean end(State from, Consumer<Completion> outcome) {
+      if (!state.compareAndSet(from, State.ENDED)) {
+        return false;
+      }
+      loop.execute(() -> ended(from == State.RUNNING, outcome));
+      if (from == State.RUNNING) {
+        slots.release();
+        fillSlots();
+      }
+      return true;
+    }
+
+    private void ended(boolean ran, Consumer<Completion> outcome) {
+      long now = loop.millis();
+      Event claimed = requireNonNull(event);
+      event = null;
+      delivery = null;
+      inHand--;
+      if (ran) {
+        finished.increment(now);
+      }
+      while (!jobs.isEmpty() && jobs.element().hasEnded()) {
+        jobs.remove();
+      }
+      demand.changed();
+      record(outcome, Demand.counts(claimed) ? claimed : null, now + visibilityMillis);
+    }
+
+    /** If the outcome cannot be recorded, the event returns after its visibility timeout. */
+    private void record(Consumer<Completion> outcome, @Nullable Event counted, long giveUpAt) {
+      outcome.accept(
+          Completion.of(
+              _ -> recorded(counted),
+              failure -> {
+                if (failure instanceof RedisUnavailableException && loop.millis() < giveUpAt) {
+                  loop.after(RECORD_RETRY_MILLIS, () -> record(outcome, counted, giveUpAt));
+                } else {
+                  recorded(counted);
+                }
+              }));
+    }
+
+    private void recorded(@Nullable Event counted) {
+      unrecorded--;
+      if (counted != null) {
+        demand.finished(counted);
+      }
+      demand.changed();
+    }
   }
 }

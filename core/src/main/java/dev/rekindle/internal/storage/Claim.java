@@ -1,12 +1,13 @@
 package dev.rekindle.internal.storage;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.transport.Command;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import reactor.core.publisher.Mono;
 
 /**
  * Entries that were claimed together. Redis keeps them as one list, so that taking and
@@ -20,30 +21,24 @@ final class Claim {
   /** A request for one event, and the way to make it once the event is by itself. */
   private record Waiter(boolean acknowledges, Runnable alone, Completion completion) {}
 
-  private final ScriptEnvelope envelope;
+  private final Events group;
   private final int partition;
-  private final String token;
+  private final byte[] token;
   private final byte[] mask;
   private List<Waiter> waiting = new ArrayList<>();
   private boolean busy;
   private boolean gone;
 
-  Claim(ScriptEnvelope envelope, int partition, String token, int size) {
-    this.envelope = envelope;
+  Claim(Events group, int partition, byte[] token, int size) {
+    this.group = group;
     this.partition = partition;
     this.token = token;
     this.mask = new byte[size];
     Arrays.fill(mask, (byte) '0');
   }
 
-  static String listName(String token) {
-    return "claim:" + token;
-  }
-
-  /** Spills a claim, anyone's, if its visibility timeout has passed. */
-  static Mono<Void> lapse(ScriptEnvelope envelope, int partition, String token) {
-    Claim claim = new Claim(envelope, partition, token, 0);
-    return envelope.router.attempt(partition, _ -> claim.command('L')).then();
+  static String listName(byte[] token) {
+    return "claim:" + new String(token, US_ASCII);
   }
 
   void acknowledge(int place, Runnable alone, Completion completion) {
@@ -63,7 +58,7 @@ final class Claim {
     waiting.add(waiter);
     if (!busy) {
       busy = true;
-      envelope.router.loop().flushLater(this::flush);
+      group.envelope.router.loop().flushLater(this::flush);
     }
   }
 
@@ -71,12 +66,11 @@ final class Claim {
     List<Waiter> sent = waiting;
     waiting = new ArrayList<>();
     boolean spill = sent.stream().anyMatch(waiter -> !waiter.acknowledges);
-    envelope
-        .router
-        .call(partition, false, _ -> command(spill ? 'S' : 'A'))
+    group
+        .call(partition, () -> command(spill ? 'S' : 'A'))
         .subscribe(
-            answer -> {
-              boolean existed = answer.reply().number(0) == 1;
+            reply -> {
+              boolean existed = reply.number(0) == 1;
               gone = spill || !existed;
               finish(
                   sent,
@@ -100,15 +94,10 @@ final class Claim {
     next.forEach(this::add);
   }
 
-  private Command command(char action) {
-    return envelope
-        .script(
-            Scripts.SETTLE_CLAIM,
-            partition,
-            List.of(),
-            listName(token),
-            new byte[] {(byte) action},
-            0)
+  Command command(char action) {
+    return group
+        .script(Scripts.SETTLE_CLAIM, partition, listName(token))
+        .add(String.valueOf(action))
         .add(token)
         .add(mask);
   }

@@ -27,7 +27,7 @@ public interface Completion {
    */
   record Outcome(int code, @Nullable Entry entry, long now, long sentAt, long stamp) {
     /** Done, with nothing more to tell. */
-    static final Outcome DONE = new Outcome(1, null, 0, 0, 0);
+    public static final Outcome DONE = new Outcome(1, null, 0, 0, 0);
 
     /** Returns the entry as a reading at the script's own time, or null without one. */
     public @Nullable Reading reading() {

@@ -96,6 +96,11 @@ public final class Encoding<K, V> {
     return payloads.canDecode(entry);
   }
 
+  /** Returns whether the entry has this cache's schema version, or one that it upgrades. */
+  public boolean knowsSchemaOf(Entry entry) {
+    return payloads.knowsSchemaOf(entry);
+  }
+
   /** Returns whether callers may share this object, because none can change any part of it. */
   public boolean isShareable(V value) {
     return Immutability.isDeep(value);

@@ -258,6 +258,10 @@ public final class Entry {
     return stamp;
   }
 
+  public int schemaVersion() {
+    return schemaVersion;
+  }
+
   public List<String> tagNames() {
     return tags == null ? List.of() : Tags.names(tags);
   }

@@ -45,7 +45,7 @@ public final class EntryWriter extends ScriptBatcher {
   void send(Write write, Completion completion) {
     Item item = new WriteItem(write, completion);
     item.stamp = write.source == null ? envelope.nextStamp() : write.source.stamp();
-    item.replyBytes = write.action == 'R' ? envelope.valueBytes() : 0;
+    item.replyBytes = write.action == 'R' || write.action == 'K' ? envelope.valueBytes() : 0;
     submit(item);
   }
 
@@ -95,6 +95,7 @@ public final class EntryWriter extends ScriptBatcher {
     return switch (write.action) {
       case 'A', 'X', 'U' -> requireNonNull(write.ending).packed(envelope.idleLifetime, write.seen);
       case 'I' -> Entry.putSixBytes(ByteBuffer.allocate(6), write.seen).array();
+      case 'K' -> ByteBuffer.allocate(Long.BYTES).putLong(write.seen).array();
       case 'T' -> write.encoded.tags;
       case 'W', 'F' -> unchanged(write, envelope.tagged ? write.encoded.tags : null, session);
       case 'M' -> {

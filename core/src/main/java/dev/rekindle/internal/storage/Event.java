@@ -13,19 +13,28 @@ import org.jspecify.annotations.Nullable;
 public final class Event {
   private static final int STAMP_BYTES = 8;
 
+  /** The size of a note without a dead letter's part. {@code lib/group.lua} has its fields. */
+  private static final int NOTE_BYTES = 16;
+
+  private static final int MAX_REASON_BYTES = 255;
+  private static final int MAX_MESSAGE_BYTES = 2048;
+
   /** Names one delivery of an event, without holding its value. Compared by identity. */
   public static final class Receipt {
     /** The claim that a first delivery came in, and its place there. */
     final @Nullable Claim claim;
 
     final int place;
+    final int delivery;
     private final Key key;
     private final long stamp;
     private final int attempt;
 
-    private Receipt(Key key, long stamp, int attempt, @Nullable Claim claim, int place) {
+    private Receipt(
+        Key key, long stamp, int delivery, int attempt, @Nullable Claim claim, int place) {
       this.key = key;
       this.stamp = stamp;
+      this.delivery = delivery;
       this.attempt = attempt;
       this.claim = claim;
       this.place = place;
@@ -39,29 +48,38 @@ public final class Event {
       return key;
     }
 
+    public boolean isFirst() {
+      return delivery == 1;
+    }
+
     public int attempt() {
       return attempt;
     }
   }
 
   private final Receipt receipt;
-  private final String reason;
   private final Entry entry;
+  private int lapses;
+  private String reason = "";
+  private String message = "";
 
   /** Creates the first delivery of an entry that was just claimed. */
-  Event(Key key, Entry entry, Claim claim, int place) {
-    this.receipt = new Receipt(key, entry.stamp(), 1, claim, place);
-    this.reason = "";
+  Event(Key key, Entry entry, @Nullable Claim claim, int place) {
+    this.receipt = new Receipt(key, entry.stamp(), 1, 1, claim, place);
     this.entry = entry;
   }
 
-  /** Reads a pending event's record, as {@code lib/tiers.lua} packs it. */
-  private Event(byte[] id, byte[] record) {
-    ByteBuffer buffer = ByteBuffer.wrap(record);
-    receipt = new Receipt(keyOf(id), ByteBuffer.wrap(id).getLong(), buffer.getInt(), null, 0);
-    int reasonLength = Byte.toUnsignedInt(buffer.get());
-    reason = new String(record, buffer.position(), reasonLength, UTF_8);
-    entry = Entry.read(buffer.position(buffer.position() + reasonLength));
+  private Event(byte[] id, byte[] note, byte[] raw) {
+    ByteBuffer fields = ByteBuffer.wrap(note);
+    long stamp = ByteBuffer.wrap(id).getLong();
+    receipt = new Receipt(keyOf(id), stamp, fields.getInt(), fields.getInt(), null, 0);
+    lapses = Byte.toUnsignedInt(fields.get());
+    entry = Entry.read(ByteBuffer.wrap(raw));
+    if (note.length > NOTE_BYTES) {
+      int messageAt = NOTE_BYTES + 1 + Byte.toUnsignedInt(note[NOTE_BYTES]);
+      reason = new String(note, NOTE_BYTES + 1, messageAt - NOTE_BYTES - 1, UTF_8);
+      message = new String(note, messageAt, note.length - messageAt, UTF_8);
+    }
   }
 
   static byte[] id(long stamp, Key key) {
@@ -72,19 +90,41 @@ public final class Event {
     return new Key(Arrays.copyOfRange(id, STAMP_BYTES, id.length));
   }
 
-  /** Returns the record of a pending event. */
-  static byte[] record(int deliveries, byte[] entry) {
-    return ByteBuffer.allocate(5 + entry.length)
-        .putInt(deliveries)
-        .put((byte) 0)
-        .put(entry)
+  /** Returns the note of an event whose every delivery was an attempt. */
+  static byte[] note(int attempts, boolean held, byte[] why) {
+    return ByteBuffer.allocate(NOTE_BYTES + why.length)
+        .putInt(attempts)
+        .putInt(attempts)
+        .putShort((short) (held ? 1 : 0))
+        .put(NOTE_BYTES, why)
         .array();
   }
 
-  /** Reads the ids and records that follow a reply's first two numbers. */
-  static List<Event> readAll(Reply reply) {
-    return IntStream.range(1, reply.size() / 2)
-        .mapToObj(i -> new Event(reply.bytes(2 * i), reply.bytes(2 * i + 1)))
+  /** Returns a dead letter's part of a note. */
+  static byte[] why(String reason, String message) {
+    byte[] first = start(reason, MAX_REASON_BYTES);
+    byte[] second = start(message, MAX_MESSAGE_BYTES);
+    return ByteBuffer.allocate(1 + first.length + second.length)
+        .put((byte) first.length)
+        .put(first)
+        .put(second)
+        .array();
+  }
+
+  /** Cuts between characters. */
+  private static byte[] start(String text, int mostBytes) {
+    byte[] bytes = text.getBytes(UTF_8);
+    int end = Math.min(bytes.length, mostBytes);
+    while (end < bytes.length && (bytes[end] & 0xC0) == 0x80) {
+      end--;
+    }
+    return Arrays.copyOf(bytes, end);
+  }
+
+  /** Reads the ids, notes and entries with which a reply ends. */
+  static List<Event> readAll(Reply reply, int from) {
+    return IntStream.iterate(from, at -> at < reply.size(), at -> at + 3)
+        .mapToObj(at -> new Event(reply.bytes(at), reply.bytes(at + 1), reply.bytes(at + 2)))
         .toList();
   }
 
@@ -92,8 +132,17 @@ public final class Event {
     return receipt;
   }
 
+  /** Returns how many deliveries in a row before this one ended in silence. */
+  public int lapses() {
+    return lapses;
+  }
+
   public String reason() {
     return reason;
+  }
+
+  public String message() {
+    return message;
   }
 
   public Entry entry() {

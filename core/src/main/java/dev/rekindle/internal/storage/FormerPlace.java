@@ -2,6 +2,7 @@ package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.rekindle.ExpiryGroup;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.engine.Clock;
 import dev.rekindle.internal.policy.Lifetimes;
@@ -13,6 +14,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -29,14 +31,13 @@ final class FormerPlace {
   /** Long enough to hold the stamp in either format. */
   private static final int ENTRY_START = 24;
 
-  private static final byte[] OPEN_EVENTS = "open".getBytes(UTF_8);
-
   private final ScriptEnvelope envelope;
   private final Place place;
   private final SingleKeys redis;
   private final Scanner scanner;
   private final EntryWriter writer;
   private final List<String> tierNames;
+  private final FormerEvents events;
 
   FormerPlace(ScriptEnvelope envelope, Descriptor.Arrangement arrangement) {
     this.envelope = envelope;
@@ -44,6 +45,7 @@ final class FormerPlace {
     this.redis = new SingleKeys(envelope.router);
     this.scanner = new Scanner(envelope);
     this.writer = new EntryWriter(envelope, new ReplyBudget(envelope.router.loop()));
+    this.events = new FormerEvents(envelope, place, this::eachOf);
     this.tierNames = envelope.formerTierNames();
   }
 
@@ -51,17 +53,31 @@ final class FormerPlace {
     return Flux.range(0, place.partitions());
   }
 
+  /** Returns whether a partition's keys are sure to share a slot on today's server. */
+  private boolean keepsItsSlots() {
+    return place.arrangement.partitions() == envelope.keyspace.place().arrangement.partitions();
+  }
+
   /** Emits whether any entry is filed here or any event held, at one command a partition. */
   Mono<Boolean> hasDeadlines() {
     List<String> names = new ArrayList<>(tierNames);
-    names.addAll(List.of(ScriptEnvelope.PENDING, ScriptEnvelope.CLAIMS, ScriptEnvelope.DEAD));
+    Stream.of(GroupKey.PENDING, GroupKey.CLAIMS, GroupKey.DEAD)
+        .forEach(key -> names.add(key.of(ExpiryGroup.DEFAULT)));
     return partitions()
         .flatMap(partition -> {
-          Command exists = Command.of("EXISTS");
-          names.forEach(name -> exists.add(place.ownKey(partition, name)));
-          return redis.call(place.stateKey(partition), exists);
+          Flux<String> keys = Flux.fromIterable(names).map(name -> place.ownKey(partition, name));
+          if (!keepsItsSlots()) {
+            return keys.flatMap(key -> redis.call("EXISTS", key));
+          }
+          return keys.reduce(Command.of("EXISTS"), Command::add)
+              .flatMap(exists -> redis.call(place.stateKey(partition), exists));
         })
         .reduce(false, (found, reply) -> found || reply.number(0) > 0);
+  }
+
+  /** Emits the consumer groups that the place lists, some of them repeatedly. */
+  Flux<String> groups() {
+    return events.groups();
   }
 
   /** Moves what {@link #hasDeadlines} finds. */
@@ -102,12 +118,8 @@ final class FormerPlace {
     return partitions()
         .flatMap(
             partition ->
-                eachOf(
-                        place.ownKey(partition, ScriptEnvelope.CLAIMS),
-                        1,
-                        claim -> moveClaim(partition, claim))
-                    .then(moveRecords(partition, ScriptEnvelope.PENDING, 'P'))
-                    .then(moveRecords(partition, ScriptEnvelope.DEAD, 'D'))
+                events
+                    .move(partition)
                     .then(redis.call("UNLINK", place.ownKey(partition, ScriptEnvelope.TAGS)))
                     .then(redis.call("UNLINK", place.ownKey(partition, ScriptEnvelope.TAGGED))),
             4)
@@ -117,8 +129,6 @@ final class FormerPlace {
   private Mono<Void> eachOf(String set, int most, Function<Scanner.Member, Mono<?>> action) {
     return scanner.members(set).concatMap(page -> each(page, most, action), 0).then();
   }
-
-  // Entries
 
   private Mono<Void> moveTier(String set) {
     return eachOf(
@@ -132,7 +142,7 @@ final class FormerPlace {
 
   /** No old instance can write where the set and the entry do not share a slot. */
   private Mono<Reply> unlist(String set, Key key) {
-    if (place.arrangement.partitions() != envelope.keyspace.place().arrangement.partitions()) {
+    if (!keepsItsSlots()) {
       return redis.call("ZREM", set, key.id);
     }
     byte[] entry = place.entryKey(key);
@@ -215,9 +225,7 @@ final class FormerPlace {
           }
           return entry.deadline() > invalidatedAt
               ? Mono.just(true)
-              : adoptEvent(
-                      'P', Event.id(entry.stamp(), key), Event.record(0, raw), entry.deadline())
-                  .thenReturn(true);
+              : events.adoptOverdue(key, raw).thenReturn(true);
         });
   }
 
@@ -247,61 +255,5 @@ final class FormerPlace {
 
   private String ownKey(Key key, String what) {
     return place.ownKey(key.partition(place.partitions()), what);
-  }
-
-  // Events
-
-  /** A held event stays hidden until its claim would have lapsed. */
-  private Mono<?> moveClaim(int partition, Scanner.Member claim) {
-    byte[] token = claim.name();
-    String list = place.ownKey(partition, Claim.listName(new String(token, UTF_8)));
-    String acks = place.ownKey(partition, ScriptEnvelope.ACKS);
-    return redis
-        .call("HGET", acks, token)
-        .mapNotNull(reply -> (byte[]) reply.get(0))
-        .zipWith(redis.call(list.getBytes(UTF_8), Command.of("LRANGE", list, "0", "-1")))
-        .flatMapMany(both -> {
-          byte[] mask = both.getT1();
-          Reply items = both.getT2();
-          return Flux.range(0, items.size() / 2)
-              .filter(i -> mask[i] == '0')
-              .flatMap(i -> {
-                long stamp = Entry.read(ByteBuffer.wrap(items.bytes(i))).stamp();
-                byte[] id = Event.id(stamp, new Key(items.bytes(mask.length + i)));
-                return adoptEvent('P', id, Event.record(1, items.bytes(i)), claim.score());
-              });
-        })
-        .then(redis.call("HDEL", acks, token, OPEN_EVENTS))
-        .then(redis.call("UNLINK", list))
-        .then(redis.call("ZREM", place.ownKey(partition, ScriptEnvelope.CLAIMS), token));
-  }
-
-  private Mono<Void> moveRecords(int partition, String name, char kind) {
-    String set = place.ownKey(partition, name);
-    String records = place.ownKey(partition, ScriptEnvelope.EVENTS);
-    return eachOf(
-        set,
-        AT_A_TIME,
-        event ->
-            redis
-                .call("HGET", records, event.name())
-                .mapNotNull(reply -> (byte[]) reply.get(0))
-                .flatMap(record -> adoptEvent(kind, event.name(), record, event.score()))
-                .then(redis.call("HDEL", records, event.name()))
-                .then(redis.call("ZREM", set, event.name())));
-  }
-
-  private Mono<?> adoptEvent(char kind, byte[] id, byte[] record, long score) {
-    envelope.sawValue(record.length);
-    int partition = Event.keyOf(id).partition(envelope.keyspace.place().partitions());
-    return envelope.router.call(
-        partition,
-        false,
-        _ ->
-            envelope
-                .script(Scripts.ADOPT_EVENT, partition, new byte[] {(byte) kind})
-                .add(id)
-                .add(record)
-                .add(score));
   }
 }

@@ -67,6 +67,10 @@ final class Payloads<V> {
     return entry.schemaVersion == schemaVersion ? current : upgrades.get(entry.schemaVersion);
   }
 
+  boolean knowsSchemaOf(Entry entry) {
+    return readerOf(entry) != null;
+  }
+
   boolean canDecode(Entry entry) {
     Function<byte[], V> reader = readerOf(entry);
     try {

@@ -18,19 +18,10 @@ import reactor.core.publisher.Mono;
 
 /** Batches the calls of one script that takes items and answers each, after Redis's time. */
 class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
-  /** What a script's items are, and how many arguments each has. */
+  /** Whether a script's items have an argument. */
   enum Shape {
-    KEYS(true, 0),
-    KEYS_WITH_ONE_ARGUMENT(true, 1),
-    EVENTS(false, 2);
-
-    final boolean declaresKeys;
-    final int arguments;
-
-    Shape(boolean declaresKeys, int arguments) {
-      this.declaresKeys = declaresKeys;
-      this.arguments = arguments;
-    }
+    KEYS,
+    KEYS_WITH_ONE_ARGUMENT
   }
 
   /** One key's part. Its first argument is either an entry or given bytes. */
@@ -41,7 +32,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
 
     final Completion completion;
     final byte[] first;
-    private final byte[] second;
+    final byte[] second;
     long stamp;
     int replyBytes;
 
@@ -123,11 +114,8 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     for (Item item : batch) {
       if (item.encoded != null) {
         addBody(command, partition, item);
-      } else if (shape.arguments > 0) {
+      } else if (shape == Shape.KEYS_WITH_ONE_ARGUMENT) {
         command.add(item.first);
-      }
-      if (shape.arguments > 1) {
-        command.add(item.second);
       }
     }
     return command;
@@ -140,14 +128,13 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     for (int i = 0; i < actions.length; i++) {
       Item item = batch.get(i);
       actions[i] = (byte) item.action;
-      if (shape.declaresKeys) {
-        keys.add(item.key);
-      }
+      keys.add(item.key);
     }
     Item first = batch.getFirst();
     Command command =
         first.state == null
-            ? envelope.script(called, partition, keys, null, actions, capacity(partition, batch))
+            ? envelope.script(
+                called, partition, keys, List.of(), actions, capacity(partition, batch))
             : envelope.aloneScript(called, partition, first.key, first.state, actions);
     return command.reading(Entry::read);
   }

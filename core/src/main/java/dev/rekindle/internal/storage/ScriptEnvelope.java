@@ -31,14 +31,11 @@ import reactor.core.publisher.Mono;
  * called with, as {@code lib/settings.lua} describes them. For the loop only, once constructed.
  */
 public final class ScriptEnvelope {
-  static final String PENDING = "pending";
-  static final String CLAIMS = "claims";
+  static final String OVERDUE = "overdue";
+  static final String DISPLACED = "displaced";
   static final String TIER = "due:";
   static final String TAGS = "tags";
   static final String TAGGED = "tagged";
-  static final String EVENTS = "events";
-  static final String DEAD = "dead";
-  static final String ACKS = "acks";
 
   final Router router;
   final Keyspace keyspace;
@@ -217,19 +214,19 @@ public final class ScriptEnvelope {
 
   /** Starts the call of a script that works only on the cache's own keys. */
   Command script(Script script, int partition, byte[] actions) {
-    return script(script, partition, List.of(), null, actions, 0);
+    return script(script, partition, List.of(), List.of(), actions, 0);
   }
 
   /**
    * Starts a script's call. The caller adds the items' arguments.
    *
-   * @param extraKey the name of one more key of the cache's own, declared after the entries
+   * @param otherKeys the names of more of the cache's own keys, declared after the entries
    */
   Command script(
       Script script,
       int partition,
       List<Key> keys,
-      @Nullable String extraKey,
+      List<String> otherKeys,
       byte[] actions,
       int capacity) {
     byte[][] fixed = fixedArguments(partition);
@@ -237,13 +234,13 @@ public final class ScriptEnvelope {
     Command command =
         Command.script(
             script,
-            keys.size() + (extraKey == null ? 0 : 1) + fixed.length - 1,
-            capacity + 128 + fixed.length * 64);
+            keys.size() + otherKeys.size() + fixed.length - 1,
+            capacity + 128 + (fixed.length + otherKeys.size()) * 64);
     for (Key key : keys) {
       command.add(prefix, key.id);
     }
-    if (extraKey != null) {
-      command.add(keyspace.place().ownKey(partition, extraKey));
+    for (String other : otherKeys) {
+      command.add(keyspace.place().ownKey(partition, other));
     }
     for (int i = 0; i < fixed.length - 1; i++) {
       command.add(fixed[i]);
@@ -300,7 +297,7 @@ public final class ScriptEnvelope {
       names.add(tierName(tier));
     }
     if (contents.hasEvents()) {
-      names.addAll(List.of(PENDING, EVENTS, DEAD, CLAIMS, ACKS));
+      names.addAll(List.of(OVERDUE, DISPLACED));
     }
     if (tagged) {
       names.addAll(List.of(TAGS, TAGGED));

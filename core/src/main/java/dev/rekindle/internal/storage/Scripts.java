@@ -24,18 +24,34 @@ final class Scripts {
   static final Script RENEW = changingEntries("renew");
   static final Script RELEASE = changingEntries("release");
   static final Script TIDY = changingEntries("tidy");
-  static final Script CLAIM = load("claim", "state", "owner", "entry", "validity", "tiers", "tags");
+  static final Script CLAIM =
+      load(
+          "claim",
+          "state",
+          "owner",
+          "entry",
+          "validity",
+          "tiers",
+          "tags",
+          "masks",
+          "listed",
+          "event-id");
   static final Script CLEAR = load("clear", "state", "state-change");
   static final Script GO_ALONE = load("go-alone", "state", "state-change");
   static final Script RECLAIM = load("reclaim", "state", "state-change", "entry", "tags");
   static final Script INVALIDATE_TAG =
       load("invalidate-tag", "state", "state-change", "changes", "entry", "tags");
-  static final Script REDELIVER = changingEvents("redeliver");
-  static final Script SETTLE_CLAIM = changingEvents("settle-claim");
-  static final Script SETTLE = changingEvents("settle");
-  static final Script ADOPT_EVENT = changingEvents("adopt-event");
-  static final Script DEAD_LETTERS = changingEvents("dead-letters");
-  static final Script BACKLOG = changingEvents("backlog");
+  static final Script ADOPT_OVERDUE = load("adopt-overdue", "entry", "tiers");
+  static final Script LIST = withoutSettings("list");
+  static final Script GROUPS = withoutSettings("groups");
+  static final Script DISTRIBUTE = withoutSettings("distribute");
+  static final Script REDELIVER = withoutSettings("redeliver", "group", "listed");
+  static final Script SETTLE_CLAIM = withoutSettings("settle-claim", "group", "masks", "event-id");
+  static final Script SETTLE = withoutSettings("settle", "group", "dead");
+  static final Script SETTLE_DEAD = withoutSettings("settle-dead", "group", "dead");
+  static final Script ADOPT_EVENT = withoutSettings("adopt-event", "group");
+  static final Script DEAD_LETTERS = withoutSettings("dead-letters", "group");
+  static final Script BACKLOG = withoutSettings("backlog", "group", "masks");
 
   private Scripts() {}
 
@@ -43,13 +59,17 @@ final class Scripts {
     return load(file, "state", "owner", "changes", "entry", "validity", "tiers", "tags", "store");
   }
 
-  private static Script changingEvents(String file) {
-    return load(file, "entry", "tiers");
+  private static Script load(String file, String... fragments) {
+    return assemble(file, Stream.concat(Stream.of("settings"), Stream.of(fragments)));
   }
 
-  private static Script load(String file, String... fragments) {
+  private static Script withoutSettings(String file, String... fragments) {
+    return assemble(file, Stream.of(fragments));
+  }
+
+  private static Script assemble(String file, Stream<String> fragments) {
     return new Script(
-        Stream.concat(Stream.of("clock", "settings"), Stream.of(fragments))
+        Stream.concat(Stream.of("clock"), fragments)
                 .map(fragment -> read("lib/" + fragment))
                 .collect(Collectors.joining())
             + read(file));

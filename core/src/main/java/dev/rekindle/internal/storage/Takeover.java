@@ -2,6 +2,7 @@ package dev.rekindle.internal.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.ExpiryGroup;
 import dev.rekindle.RedisSetupException;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.engine.Loop;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,6 +41,9 @@ public final class Takeover {
   private final Throttle warnings = new Throttle();
   private final Mono<Boolean> round = Opener.whileRunning(Mono.defer(this::round));
 
+  private final Mono<Descriptor> sharedDescription =
+      Opener.whileRunning(Mono.defer(this::described));
+
   /** The operations that wait, each key's in their order. */
   private final Map<Key, List<Operation>> waiting = new HashMap<>();
 
@@ -46,6 +51,7 @@ public final class Takeover {
   private final Disposable.Swap background = Disposables.swap();
   private @Nullable List<FormerPlace> sources;
   private volatile boolean complete;
+  private volatile boolean hasGroups;
 
   Takeover(ScriptEnvelope envelope) {
     this.envelope = envelope;
@@ -116,7 +122,26 @@ public final class Takeover {
           if (sources == null || !descriptor.moved() || sources.size() > 1) {
             sources = places.stream().map(place -> new FormerPlace(envelope, place)).toList();
           }
-        });
+        })
+        .delayUntil(
+            descriptor -> hasGroups || descriptor.moved() ? Mono.empty() : adoptGroups(descriptor))
+        .doOnNext(_ -> hasGroups = true);
+  }
+
+  /** Completes once no group that has a right to events is known only to a former place. */
+  Mono<?> groupsAdopted() {
+    return Mono.defer(() -> hasGroups ? Mono.empty() : sharedDescription);
+  }
+
+  /** Format 0xF9 has no descriptor and no groups: its consumers become the default group. */
+  private Mono<Void> adoptGroups(Descriptor descriptor) {
+    return Flux.fromIterable(requireNonNull(sources))
+        .flatMap(place ->
+            descriptor.formers().isEmpty()
+                ? place.hasDeadlines().filter(found -> found).map(_ -> ExpiryGroup.DEFAULT)
+                : place.groups())
+        .collect(Collectors.toSet())
+        .flatMap(new Groups(envelope)::adopt);
   }
 
   /** Returns whether operations must go through {@link #afterMoving}. */

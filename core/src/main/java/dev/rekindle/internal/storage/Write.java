@@ -100,6 +100,16 @@ public final class Write {
     return new Write('R', key, NO_ENTRY);
   }
 
+  /** Returns a delete that instead returns a live value, unless that has this stamp. */
+  public static Write removeIfSeen(Key key, long stamp) {
+    return new Write('K', key, NO_ENTRY, null, stamp);
+  }
+
+  /** Returns whether it has changed nothing, because it met a value that it had not seen. */
+  public boolean heldBackBy(Completion.Outcome outcome) {
+    return action == 'K' && outcome.entry() != null;
+  }
+
   public static Write deleteIfTagged(Key key, byte[] tag) {
     return new Write('T', key, new EncodedEntry('E', 0, EncodedEntry.NOTHING, tag));
   }

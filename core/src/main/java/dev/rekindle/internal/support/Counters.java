@@ -2,6 +2,8 @@ package dev.rekindle.internal.support;
 
 import dev.rekindle.CacheStats;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 
@@ -25,6 +27,18 @@ public final class Counters {
   public final LongAdder invalidations = new LongAdder();
   public final LongAdder expirations = new LongAdder();
   public final AtomicLong sweepLagMillis = new AtomicLong();
+
+  private final Map<String, Deliveries> byGroup = new ConcurrentHashMap<>();
+
+  /** One consumer group's part of the expirations. */
+  public static final class Deliveries {
+    public final LongAdder count = new LongAdder();
+    public final AtomicLong lagMillis = new AtomicLong();
+  }
+
+  public Deliveries deliveriesTo(String group) {
+    return byGroup.computeIfAbsent(group, _ -> new Deliveries());
+  }
 
   public CacheStats snapshot() {
     long near = nearHits.sum();

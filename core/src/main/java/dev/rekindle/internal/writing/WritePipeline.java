@@ -203,7 +203,7 @@ public final class WritePipeline {
         applied(invalidations);
       }
       keyspace.written(write.key());
-      if (write.deletes()) {
+      if (write.deletes() && !write.heldBackBy(outcome)) {
         counters.invalidations.increment();
       } else if (write.storesValue() && outcome.applied()) {
         counters.puts.increment();

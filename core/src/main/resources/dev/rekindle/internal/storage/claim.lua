@@ -1,24 +1,46 @@
--- Takes the entries of one tier that are due, as many as should fit in a megabyte. Without reliable expiry
--- they are deleted. With it they move into one claim, which the caller holds: a list of the entries followed
--- by their ids, filed in `claims` under its visibility deadline, with a mask in `acks`.
+-- Takes the entries of one tier that are due, until it has a megabyte. Without reliable expiry they are deleted.
+-- With it they move into one claim, which the caller holds: a list of the entries followed by their ids, filed in
+-- `claims` under its visibility deadline, with a mask in `acks`. Every other group gets them as pending events.
 --
--- KEYS      the candidates, then the claim's list
--- Arguments: the tier's number, the visibility timeout, the claim's token, and how many entries one
---            sample of their size may stand for.
--- Reply:    for each candidate looked at, the entry that it became an event for, or nothing; then now.
+-- KEYS      the candidates; list.lua's hash; with reliable expiry the groups, the claim's list, its group's claims
+--           and acks, and each other group's pending and events
+-- Arguments: the tier's number; how many entries one sample of their size may stand for; the size of the largest
+--            entry to take; the visibility timeout; the claim's token; the groups as the caller knows them.
+-- Reply:    for each candidate looked at, the entry that it became an event for, or nothing; then the size of the
+--           entry that was too large or 0; then now. Only 0 if those are not the groups.
 
-local tier, listKey, token = KEYS[ownKeys + tonumber(ARGV[4])], KEYS[count + 1], ARGV[6]
+local MEGABYTE, LARGE = 1048576, 16384
+local tier, step, largest, token = KEYS[ownKeys + tonumber(ARGV[4])], tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[8]
+local listedKey, groupsKey, listKey, claimsKey, acksKey = unpack(KEYS, count + 1, count + 5)
+local firstOtherGroup = count + 6
+if reliable and call('GET', groupsKey) ~= ARGV[9] then return {0} end
 
-local seen, bytes, step = 0, 0, tonumber(ARGV[7])
-while seen < count and bytes < 1048576 do
+-- Samples keep this script from reading much more than it takes. The exact sizes then decide.
+local seen, bytes, tooLarge = 0, 0, 0
+while seen < count and bytes < MEGABYTE do
   local size = tonumber(try('STRLEN', KEYS[seen + 1])) or 0
-  if size > 16384 then step = 1 end
+  if size > largest then
+    tooLarge = size
+    break
+  end
+  if size > LARGE then step = 1 end
   seen, bytes = math.min(count, seen + (size == 0 and 1 or step)), bytes + size * step
+end
+if seen == 0 then return {tooLarge, now} end
+
+local entries = call('MGET', unpack(KEYS, 1, seen))
+bytes = 0
+for i = 1, seen do
+  local size = entries[i] and #entries[i] or 0
+  if size > largest or bytes >= MEGABYTE then
+    seen, tooLarge, entries = i - 1, size > largest and size or 0, {unpack(entries, 1, i - 1)}
+    break
+  end
+  bytes = bytes + size
 end
 
 -- An entry that was invalidated before its deadline is left for tidy.lua.
 -- Each pass over a page costs, so the usual one is used as MGET returns it. False marks what is not due.
-local entries = call('MGET', unpack(KEYS, 1, seen))
 local ids, early, taken, idAt, dueBy = {unpack(entries)}, {}, seen, prefixLength + 1, now - retention
 local hasLog = #state >= logAt
 for i = 1, seen do
@@ -45,13 +67,27 @@ local function onlyDue(list)
   return unpack(due)
 end
 
-call('ZREM', tier, unpack(ids)) -- a removal first, so that this works at maxmemory
+noteTaken(listedKey, tier, call('ZREM', tier, unpack(ids))) -- a removal first, so that this works at maxmemory
 if taken > 0 and reliable then
   call('RPUSH', listKey, onlyDue(entries))
   call('RPUSH', listKey, onlyDue(ids))
-  call('ZADD', claimsKey, integer(now + tonumber(ARGV[5])), token)
+  call('ZADD', claimsKey, integer(now + tonumber(ARGV[7])), token)
   call('HSET', acksKey, token, string.rep('0', taken))
   call('HINCRBY', acksKey, OPEN, taken)
+end
+if taken > 0 and firstOtherGroup < ownKeys then
+  local events, visible = {}, {}
+  for i = 1, seen do
+    if entries[i] then
+      local id = eventId(entries[i], ids[i])
+      events[#events + 1], events[#events + 2] = id, entries[i]
+      visible[#visible + 1], visible[#visible + 2] = integer(now), id
+    end
+  end
+  for group = firstOtherGroup, ownKeys, 2 do
+    call('HSET', KEYS[group + 1], unpack(events))
+    call('ZADD', KEYS[group], 'NX', unpack(visible))
+  end
 end
 if taken > 0 then call('UNLINK', onlyDue(KEYS)) end
 if tagged then
@@ -65,5 +101,5 @@ end
 if not reliable then
   for i = 1, seen do entries[i] = false end
 end
-entries[seen + 1] = now
+entries[seen + 1], entries[seen + 2] = tooLarge, now
 return entries

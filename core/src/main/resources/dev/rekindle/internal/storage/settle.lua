@@ -1,43 +1,57 @@
--- Ends or changes the handling of pending events. Every action removes first, so that it works at maxmemory.
+-- Ends or changes the handling of single events. Every action removes first, so that it works at maxmemory.
+-- Uses lib/group and lib/dead.
 --
--- Arguments per event: its id; and the attempt that the caller holds, a delay and a reason, packed.
--- Actions:  A acknowledge, whoever holds it now
---           V make it visible after the delay    U hand it back undelivered    P park it
---           Q requeue a dead letter              D discard a dead letter
--- Reply:    now, then per event 1 (done) or 0 (no longer the caller's to change).
+-- Arguments: one letter per event, naming its action. Then per event its id; and the delivery that the caller
+--            holds, a delay and a dead letter's `why`, packed.
+-- Actions:  A acknowledge, whoever holds it now    E hold it for at least the delay
+--           R retry it after the delay             L put it off for the delay, without using an attempt
+--           U hand it back unhandled               O leave it for a consumer of another schema version
+--           P park it                              Q requeue a dead letter        D discard a dead letter
+-- Reply:    now, then per event 1 (done), 2 (parked) or 0 (no longer the caller's to change).
 
-local function settle(action, id, attempt, delay, reason)
-  if action == 'D' then
-    return call('ZREM', deadKey, id) == 1 and call('HDEL', eventsKey, id)
+local UNREAD_MILLIS, SHORTEST_WAIT, LONGEST_WAIT = 86400000, 200, 60000
+
+local function settle(action, id, delivery, delay, why)
+  local note = readNote(call('HGET', notesKey, id))
+  if leaveDead[action] then return leaveDead[action](id, note) and 1 or 0 end
+  local heldUntil = note.held == 1 and note.delivery == delivery and call('ZSCORE', pendingKey, id)
+  if not heldUntil then return 0 end
+  call('ZREM', pendingKey, id)
+  if action == 'E' then
+    call('ZADD', pendingKey, after(math.max(delay, heldUntil - now)), id)
+    return 1
   end
-  local record = call('HGET', eventsKey, id)
-  if not record then return false end
-  local attempts, reasonLength, at = unpackBytes('>I4B', record)
-  if action == 'Q' then
-    if call('ZREM', deadKey, id) == 0 then return false end
-  elseif attempts ~= attempt or call('ZREM', pendingKey, id) == 0 then
-    return false
+
+  note.held = 0
+  if action == 'R' or action == 'L' then note.lapses, note.unread = 0, 0 end
+  if action ~= 'R' and action ~= 'P' then note.attempts = note.attempts - 1 end
+  if action == 'O' then
+    if note.unread == 0 then note.unread = now end
+    delay = math.max(SHORTEST_WAIT, math.min(LONGEST_WAIT, math.floor((now - note.unread) / 10)))
   end
-  if action ~= 'V' then
-    attempts = action == 'P' and attempts or action == 'U' and attempts - 1 or 0
-    call('HSET', eventsKey, id, eventRecord(attempts, reason, sub(record, at + reasonLength)))
-  end
-  if action == 'P' then return call('ZADD', deadKey, 0, id) end
-  return call('ZADD', pendingKey, integer(now + delay), id)
+  local parks = action == 'P' or (action == 'O' and now - note.unread >= UNREAD_MILLIS)
+  if parks then note.why = why end
+  call('HSET', notesKey, id, packNote(note))
+  call('ZADD', parks and deadKey or pendingKey, parks and 0 or after(delay), id)
+  return parks and 2 or 1
 end
 
-local reply, acknowledged = {now}, {}
-for i = 1, count do
-  local action, id = sub(actions, i, i), ARGV[2 + 2 * i]
+local actions, reply, acknowledged = ARGV[2], {now}, {}
+for i = 1, #actions do
+  local action, id = string.sub(actions, i, i), ARGV[1 + 2 * i]
   if action == 'A' then
     acknowledged[#acknowledged + 1] = id
     reply[i + 1] = 1
   else
-    reply[i + 1] = settle(action, id, unpackBytes('>I4I6Bc0', ARGV[3 + 2 * i])) and 1 or 0
+    local delivery, delay, at = struct.unpack('>I4I6', ARGV[2 + 2 * i])
+    reply[i + 1] = settle(action, id, delivery, delay, string.sub(ARGV[2 + 2 * i], at))
   end
 end
 if #acknowledged > 0 then
-  if call('ZREM', pendingKey, unpack(acknowledged)) < #acknowledged then call('ZREM', deadKey, unpack(acknowledged)) end
-  call('HDEL', eventsKey, unpack(acknowledged))
+  if call('ZREM', pendingKey, unpack(acknowledged)) < #acknowledged then
+    call('ZREM', deadKey, unpack(acknowledged))
+    call('ZREM', suspectsKey, unpack(acknowledged))
+  end
+  forget(unpack(acknowledged))
 end
 return reply

@@ -7,6 +7,7 @@
 --           U replace a live value, with that ending, if it has the stamp that follows
 --           I restart the idle timeout of a value that was read, whose deadline was the time in the detail
 --           D delete              R delete, and return a live value
+--           K delete, but return a live value instead unless it has the stamp in the detail
 --           T delete if it has the tag in the detail
 --           G give the body's tags to the value with its stamp
 --           W put if the condition in the detail holds, or else delete
@@ -91,6 +92,13 @@ function perform.R(key, old)
   return isLiveValue(old) and old.raw or 0
 end
 
+function perform.K(key, old, _, stamp)
+  local live = isLiveValue(old)
+  if live and old.stamp ~= stamp then return old.raw end
+  delete(key, old)
+  return live and 1 or 0
+end
+
 function perform.T(key, old, _, tag, raw)
   local mayHaveIt = old and (hasTag(old.tags, tag) or not (old.tags or reliable)) -- An expire can have dropped them.
   return (not raw or mayHaveIt) and delete(key, old) or 0
@@ -117,9 +125,9 @@ function perform.M(key, old, body, detail)
   if not holds(key, detail) then return 0 end
   local entry = parse(pack('>BI6I6', MAGIC, unpackBytes('>I6', detail, #detail - 5), version) .. body)
   if old and old.stamp == entry.stamp then return 1 end
-  call('ZREM', pendingKey, '') -- a removal first, so that this works at maxmemory
+  call('ZREM', overdueKey, '') -- a removal first, so that this works at maxmemory
   if not old or old.kind ~= 'V' or old.written <= entry.written then return store(key, entry.raw, old) end
-  if entry.deadline <= old.written then addPending(idOf(key), entry, 0, integer(entry.deadline)) end
+  if entry.deadline <= old.written then addOverdue(idOf(key), entry) end
   return 1
 end
 

@@ -16,6 +16,13 @@ public final class Entries {
     return Entry.read(ByteBuffer.wrap(bytes.toByteArray()));
   }
 
+  /** Returns an event that belongs to no claim. */
+  public static Event event(byte[] key, int valueBytes) {
+    Entry entry = withHeaders("V", 2, 0);
+    entry.payload = new byte[valueBytes];
+    return new Event(new Key(key), entry, null, 0);
+  }
+
   /** Returns a header, with the tags that follow it. */
   static byte[] start(long written, char kind, long stamp, long lifetime, int schema, byte[] tags) {
     byte[] body = Entry.bodyStart(kind, stamp, lifetime, 0, schema, 0, tags);

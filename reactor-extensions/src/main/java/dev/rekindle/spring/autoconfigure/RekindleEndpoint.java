@@ -1,5 +1,6 @@
 package dev.rekindle.spring.autoconfigure;
 
+import static java.util.Objects.requireNonNullElse;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_BAD_REQUEST;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_NOT_FOUND;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE;
@@ -7,6 +8,8 @@ import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.
 import dev.rekindle.DeadLetter;
 import dev.rekindle.EntryReport;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryAdmin;
+import dev.rekindle.ExpiryGroup;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.spring.internal.cache.NamedCache;
@@ -57,15 +60,18 @@ final class RekindleEndpoint {
         named(name).flatMap(cache -> key == null ? describe(cache) : inspect(cache, key)));
   }
 
-  /** Delivers a cache's dead letters again. */
+  /** Delivers a group's dead letters again: by default the default group's, for any reason. */
   @WriteOperation
-  public WebEndpointResponse<Object> requeue(@Selector String name) {
+  public WebEndpointResponse<Object> requeue(
+      @Selector String name, @Nullable String group, @Nullable String reason) {
+    String whose = requireNonNullElse(group, ExpiryGroup.DEFAULT);
     return answer(
         named(name)
-            .flatMap(cache ->
-                cache instanceof ExpiringCache<?, ?> expiring
-                    ? expiring.deadLetters().filterWhen(DeadLetter::requeue).count()
-                    : Mono.empty())
+            .mapNotNull(cache -> cache.admin() instanceof ExpiryAdmin<?> admin ? admin : null)
+            .flatMap(admin ->
+                reason == null
+                    ? admin.requeueDeadLetters(whose)
+                    : admin.requeueDeadLetters(whose, reason))
             .map(count -> Map.of("requeued", count)));
   }
 
@@ -96,9 +102,26 @@ final class RekindleEndpoint {
       return Mono.just(Map.of("settings", settings));
     }
     return Mono.zip(
-        expiring.expiryStats(),
-        expiring.deadLetters().take(MAX_DEAD_LETTERS).map(RekindleEndpoint::describe).collectList(),
-        (stats, letters) -> Map.of("settings", settings, "expiry", stats, "deadLetters", letters));
+        work(expiring),
+        expiring
+            .admin()
+            .groups()
+            .filter(group -> !group.equals(ExpiryGroup.DEFAULT))
+            .concatMap(group -> work(expiring.group(group)).map(work -> Map.entry(group, work)))
+            .collectMap(Map.Entry::getKey, Map.Entry::getValue, LinkedHashMap::new),
+        (own, groups) -> {
+          Map<String, Object> fields = new LinkedHashMap<>(own);
+          fields.put("groups", groups);
+          fields.put("settings", settings);
+          return fields;
+        });
+  }
+
+  private static Mono<Map<String, Object>> work(ExpiryGroup<?, ?> group) {
+    return Mono.zip(
+        group.expiryStats(),
+        group.deadLetters().take(MAX_DEAD_LETTERS).map(RekindleEndpoint::describe).collectList(),
+        (stats, letters) -> Map.of("expiry", stats, "deadLetters", letters));
   }
 
   private static Map<String, Object> describe(DeadLetter<?, ?> letter) {

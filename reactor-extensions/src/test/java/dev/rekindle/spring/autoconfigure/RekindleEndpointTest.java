@@ -84,7 +84,7 @@ class RekindleEndpointTest {
           .run(app -> {
             RekindleEndpoint endpoint = app.getBean(RekindleEndpoint.class);
             assertThat(endpoint.cache("pets", null).getStatus()).isEqualTo(404);
-            assertThat(endpoint.requeue("vets").getStatus()).isEqualTo(404);
+            assertThat(endpoint.requeue("vets", null, null).getStatus()).isEqualTo(404);
             assertThat(endpoint.cache("vets", "k".repeat(5000)).getStatus()).isEqualTo(400);
 
             server.kill();
@@ -114,7 +114,13 @@ class RekindleEndpointTest {
       assertThat(endpoint.cache("unpaid", null).getBody().toString())
           .contains("key=order-7", "reason=java.io.IOException", "deadLetters=1")
           .doesNotContain("secret");
-      assertThat(endpoint.requeue("unpaid").getBody()).isEqualTo(Map.of("requeued", 1L));
+      assertThat(endpoint.requeue("unpaid", "mail", null).getBody())
+          .isEqualTo(Map.of("requeued", 0L));
+      assertThat(endpoint.requeue("unpaid", null, "abandoned").getBody())
+          .isEqualTo(Map.of("requeued", 0L));
+      assertThat(endpoint.requeue("unpaid", "no name", null).getStatus()).isEqualTo(400);
+      assertThat(endpoint.requeue("unpaid", null, null).getBody())
+          .isEqualTo(Map.of("requeued", 1L));
       assertThat(unpaid.expiryStats().block().deadLetters()).isZero();
     });
   }

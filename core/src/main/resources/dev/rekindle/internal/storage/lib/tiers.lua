@@ -1,17 +1,10 @@
--- The tiers' sorted sets (id by due time), and the move of an overdue entry to the pending events.
+-- The tiers' sorted sets (id by due time), and the move of an overdue entry to the events that no group has been given.
 -- Uses lib/entry.
 
 local BACKUP = 60000 -- how long after it is due an indexed entry's native TTL ends
 
-local ownKeys = #KEYS - tierCount - (reliable and 5 or 0) - (tagged and 2 or 0) - 2
-local pendingKey, eventsKey, deadKey, claimsKey, acksKey = unpack(KEYS, ownKeys + tierCount + 1)
-
-local OPEN = 'open' -- the field of `acks` that counts the unacknowledged events of all claims
-
-local function openIn(mask)
-  if not string.find(mask, '1', 1, true) then return #mask end -- The usual masks are spared gsub, which is slow.
-  return string.find(mask, '0', 1, true) and select(2, string.gsub(mask, '0', '')) or 0
-end
+local ownKeys = #KEYS - tierCount - (reliable and 2 or 0) - (tagged and 2 or 0) - 2
+local overdueKey, displacedKey = unpack(KEYS, ownKeys + tierCount + 1)
 
 -- Returns the sorted set for entries of this lifetime, or nil if their tier has none.
 local function tierOf(lifetime)
@@ -37,15 +30,10 @@ local function file(tier, key, deadline)
   end
 end
 
--- A pending event's record is its deliveries so far, the reason it was parked, and the entry.
-local function eventRecord(attempts, reason, raw)
-  return pack('>I4Bc0', attempts, #reason, reason) .. raw
-end
-
--- Its id is unique to the write that expired.
-local function addPending(id, entry, attempts, visibleAt)
-  call('HSET', eventsKey, entry.stamp .. id, eventRecord(attempts, '', entry.raw))
-  call('ZADD', pendingKey, visibleAt, entry.stamp .. id)
+-- Keeps an overdue entry that has lost its key, until distribute.lua gives it to the groups.
+local function addOverdue(id, entry)
+  call('HSET', displacedKey, entry.stamp .. id, entry.raw)
+  call('ZADD', overdueKey, integer(entry.deadline), entry.stamp .. id)
 end
 
 -- Call when an entry has been overwritten or deleted.
@@ -56,6 +44,6 @@ local function displaced(key, entry)
     for i = 1, tierCount do call('ZREM', KEYS[ownKeys + i], idOf(key)) end
   end
   if reliable and entry.deadline <= (entry.invalidatedAt or now) then
-    addPending(idOf(key), entry, 0, integer(entry.deadline))
+    addOverdue(idOf(key), entry)
   end
 end

@@ -2,6 +2,7 @@ package dev.rekindle.spring.internal.expiry;
 
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryGroup;
 import dev.rekindle.HandlerOptions;
 import dev.rekindle.spring.OnExpiry;
 import dev.rekindle.spring.internal.cache.VirtualThreads;
@@ -38,6 +39,8 @@ final class ExpiryHandler {
   private final Object bean;
   private final Method method;
   private final ExpiringCache<?, ?> cache;
+  private final String groupName;
+  private final ExpiryGroup<?, ?> group;
   private final HandlerOptions options;
   private final Semaphore turns;
 
@@ -58,6 +61,8 @@ final class ExpiryHandler {
         find(
             option(annotation.value(), Function.identity(), ""),
             ResolvableType.forMethodParameter(declared, 0));
+    this.groupName = option(annotation.group(), Function.identity(), "");
+    this.group = cache.group(groupName);
     HandlerOptions defaults = HandlerOptions.defaults();
     Function<String, Duration> duration = DurationStyle::detectAndParse;
     this.options =
@@ -111,13 +116,22 @@ final class ExpiryHandler {
     return cache.name();
   }
 
+  String groupName() {
+    return groupName;
+  }
+
+  /** If this fails, the handler creates its group once Redis is there. */
+  void createGroup() {
+    cache.admin().createGroup(groupName).onErrorComplete().subscribe();
+  }
+
   Disposable start() {
     ReactiveAdapter adapter = adapter(method);
     if (adapter == null) {
-      return cache.onExpiry(
+      return group.onExpiry(
           event -> invocation(() -> callInTurn(event)).subscribeOn(VIRTUAL_THREADS), options);
     }
-    return cache.onExpiry(
+    return group.onExpiry(
         event ->
             invocation(() -> method.invoke(bean, event))
                 .flatMap(result -> Flux.from(adapter.toPublisher(result)).then()),

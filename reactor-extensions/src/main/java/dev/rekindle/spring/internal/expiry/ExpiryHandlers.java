@@ -17,7 +17,7 @@ import reactor.core.Disposable;
 /** Runs the {@link OnExpiry} methods. They start last and stop first, while their beans work. */
 public final class ExpiryHandlers implements SmartLifecycle {
   private final ConfigurableListableBeanFactory beans;
-  private final Map<String, ExpiryHandler> byCache = new LinkedHashMap<>();
+  private final Map<List<String>, ExpiryHandler> byCacheAndGroup = new LinkedHashMap<>();
   private @Nullable List<Disposable> running;
 
   public ExpiryHandlers(ConfigurableListableBeanFactory beans) {
@@ -38,8 +38,9 @@ public final class ExpiryHandlers implements SmartLifecycle {
     try {
       ExpiryHandler handler = new ExpiryHandler(beans, beans.getBean(beanName), method, annotation);
       Assert.state(
-          byCache.putIfAbsent(handler.cacheName(), handler) == null,
-          "the cache already has a handler, and each event goes to only one");
+          byCacheAndGroup.putIfAbsent(List.of(handler.cacheName(), handler.groupName()), handler)
+              == null,
+          "the cache already has a handler in this group: give each handler a group of its own");
     } catch (IllegalArgumentException | IllegalStateException e) {
       throw new IllegalStateException("@OnExpiry on " + method + ": " + e.getMessage(), e);
     }
@@ -48,7 +49,9 @@ public final class ExpiryHandlers implements SmartLifecycle {
   @Override
   public synchronized void start() {
     if (running == null) {
-      running = byCache.values().stream().map(ExpiryHandler::start).toList();
+      // First, so that no handler takes a backlog before the other groups exist.
+      byCacheAndGroup.values().forEach(ExpiryHandler::createGroup);
+      running = byCacheAndGroup.values().stream().map(ExpiryHandler::start).toList();
     }
   }
 

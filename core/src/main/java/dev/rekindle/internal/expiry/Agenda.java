@@ -1,0 +1,161 @@
+package dev.rekindle.internal.expiry;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.rekindle.internal.storage.DueSet;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Scheduler;
+
+/**
+ * When each of a sweep's sorted sets needs its next visit. A known deadline sets an alarm. Polls
+ * and pushes wait for a tick. For the scheduler's one thread only.
+ */
+final class Agenda {
+  private static final long VISITING = Long.MAX_VALUE;
+
+  /** Keeps a set that changes all the time from being looked at on every request. */
+  private static final long PUSH_MILLIS = 5;
+
+  /** A wait ends this fraction early, for the drift between the clocks. */
+  private static final long EARLY_FRACTION = 64;
+
+  /** One set's place on the agenda. */
+  static final class Slot {
+    final DueSet set;
+
+    /** Whether a member will be due at the next visit, so that it need not peek first. */
+    boolean ripe;
+
+    private long visitAt = Long.MIN_VALUE;
+    private long restsUntil = Long.MIN_VALUE;
+    private boolean fedMeanwhile;
+    private Disposable alarm = Disposables.disposed();
+
+    private Slot(DueSet set) {
+      this.set = set;
+    }
+  }
+
+  private final Scheduler scheduler;
+  private final Map<String, Slot> slots = new LinkedHashMap<>();
+  private final Sinks.Many<Long> alarms = Sinks.unsafe().many().multicast().directBestEffort();
+  private long restMillis;
+  private long earliest = Long.MAX_VALUE;
+  private boolean closed;
+
+  Agenda(Scheduler scheduler) {
+    this.scheduler = scheduler;
+  }
+
+  Flux<Long> alarms() {
+    return alarms.asFlux();
+  }
+
+  /**
+   * Adds the sets that are new, and assumes that the others have changed.
+   *
+   * @param rest the least time between two visits that claim, so that entries come in batches
+   */
+  void review(List<DueSet> sets, long rest) {
+    restMillis = rest;
+    slots.keySet().forEach(this::changed);
+    sets.forEach(set -> slots.computeIfAbsent(set.redisKey(), _ -> new Slot(set)));
+    earliest = Long.MIN_VALUE;
+    ringIfDue();
+  }
+
+  boolean hasDueSets() {
+    return earliest <= now();
+  }
+
+  void ringIfDue() {
+    if (hasDueSets()) {
+      var _ = alarms.tryEmitNext(0L);
+    }
+  }
+
+  /** Returns the sets whose time has come. Each is off the agenda until it is planned again. */
+  List<Slot> takeDueSets() {
+    long now = now();
+    List<Slot> due = new ArrayList<>();
+    earliest = Long.MAX_VALUE;
+    for (Slot slot : slots.values()) {
+      if (slot.visitAt <= now) {
+        slot.visitAt = VISITING;
+        slot.restsUntil = slot.ripe ? now + restMillis : slot.restsUntil;
+        slot.alarm.dispose();
+        due.add(slot);
+      }
+      earliest = Math.min(earliest, slot.visitAt);
+    }
+    return due;
+  }
+
+  /** Ends a visit with what its last look found. */
+  void plan(Slot slot, DueSet.Peek peek) {
+    long untilDue = Math.max(0, peek.untilDue());
+    if (slot.fedMeanwhile && untilDue > 0) {
+      visitAfter(slot, 0, false, true);
+    } else if (untilDue > peek.untilNews()) {
+      visitAfter(slot, peek.untilNews() - peek.untilNews() / EARLY_FRACTION, false, false);
+    } else {
+      long early = untilDue / EARLY_FRACTION;
+      long rest = Math.max(slot.restsUntil, now()) - now();
+      visitAfter(slot, Math.max(untilDue - early, rest), early == 0, true);
+    }
+  }
+
+  /** Ends a visit that failed. */
+  void retryAfter(Slot slot, long millis) {
+    visitAfter(slot, millis, false, false);
+  }
+
+  /** Takes in a push. Every visit ends with a look, so one under way needs none. */
+  void changed(String redisKey) {
+    Slot slot = slots.get(redisKey);
+    if (slot != null && slot.visitAt != VISITING && slot.visitAt > now() + PUSH_MILLIS) {
+      visitAfter(slot, PUSH_MILLIS, false, false);
+    }
+  }
+
+  /** Takes in that this instance has added to a set, for which no push may come. */
+  void fed(String redisKey) {
+    Slot slot = slots.get(redisKey);
+    if (slot != null && slot.visitAt == VISITING) {
+      slot.fedMeanwhile = true;
+    } else if (slot != null && slot.visitAt > now()) {
+      visitAfter(slot, 0, false, true);
+    }
+  }
+
+  void close() {
+    closed = true;
+    slots.values().forEach(slot -> slot.alarm.dispose());
+  }
+
+  private void visitAfter(Slot slot, long millis, boolean ripe, boolean punctually) {
+    slot.ripe = ripe;
+    slot.fedMeanwhile = false;
+    slot.visitAt = now() + millis;
+    earliest = Math.min(earliest, slot.visitAt);
+    slot.alarm.dispose();
+    if (punctually && !closed) {
+      slot.alarm =
+          millis == 0
+              ? scheduler.schedule(this::ringIfDue)
+              : scheduler.schedule(this::ringIfDue, millis, MILLISECONDS);
+    }
+  }
+
+  private long now() {
+    return Math.floorDiv(scheduler.now(NANOSECONDS), 1_000_000);
+  }
+}

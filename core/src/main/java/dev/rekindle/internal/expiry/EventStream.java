@@ -1,0 +1,122 @@
+package dev.rekindle.internal.expiry;
+
+import dev.rekindle.Expiration;
+import dev.rekindle.internal.engine.Loop;
+import dev.rekindle.internal.storage.Completion;
+import dev.rekindle.internal.storage.DueSet.Claimed;
+import dev.rekindle.internal.storage.Event;
+import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
+import reactor.core.Disposable;
+import reactor.core.publisher.FluxSink;
+import reactor.core.publisher.Operators;
+import reactor.core.scheduler.Scheduler;
+
+/**
+ * One subscription to {@code expirations()}: turns its requests into a sweep's demand, and the
+ * sweep's claims into events. Its fields are the loop's.
+ */
+final class EventStream<K, V> {
+  /** Bounds what waits for the subscriber's thread, whatever it requests. */
+  private static final int MOST_QUEUED = 1024;
+
+  private final ConsumerGroup<K, V> group;
+  private final Loop loop;
+  private final FluxSink<Expiration<K, V>> sink;
+  private final Demand demand;
+
+  /** Unlike {@code publishOn}, it prefetches nothing, so nothing is claimed ahead of demand. */
+  private final Scheduler.Worker thread;
+
+  /** Requests that are not yet added to {@link #requested}. The only field for any thread. */
+  private final AtomicLong newRequests = new AtomicLong();
+
+  private long requested;
+  private int queued;
+
+  EventStream(ConsumerGroup<K, V> group, FluxSink<Expiration<K, V>> sink) {
+    this.group = group;
+    this.loop = group.loop;
+    this.sink = sink;
+    this.thread = group.cache.serialWorker();
+    this.demand = group.cache.sweeps.demand(() -> Math.min(requested, MOST_QUEUED - queued));
+  }
+
+  void start() {
+    group.sweep(demand, 0, this::accept, mistake -> end(() -> sink.error(mistake)));
+    Disposable untilClosed =
+        group.cache.sweeps.closing.subscribe(
+            null, null, () -> loop.execute(() -> end(sink::complete)));
+    sink.onRequest(this::request);
+    sink.onDispose(() -> {
+      untilClosed.dispose();
+      loop.execute(() -> end(() -> {}));
+    });
+  }
+
+  private void request(long count) {
+    if (newRequests.getAndAccumulate(count, Operators::addCap) == 0) {
+      loop.execute(() -> {
+        requested = Operators.addCap(requested, newRequests.getAndSet(0));
+        demand.changed();
+      });
+    }
+  }
+
+  private void end(Runnable signal) {
+    if (!demand.isClosed()) {
+      demand.close();
+      var _ = emit(signal) && emit(thread::dispose);
+    }
+  }
+
+  private boolean emit(Runnable signal) {
+    try {
+      thread.schedule(signal);
+      return true;
+    } catch (RejectedExecutionException e) {
+      demand.close();
+      group.cache.handoff.execute(() -> sink.error(e));
+      return false;
+    }
+  }
+
+  private void accept(Claimed claimed) {
+    List<Event> events = claimed.events();
+    group.held.hold(events);
+    queued += events.size();
+    requested -= requested == Long.MAX_VALUE ? 0 : events.size();
+    if (demand.isClosed() || !emit(() -> deliver(claimed))) {
+      events.forEach(this::handBack);
+    }
+  }
+
+  private void deliver(Claimed claimed) {
+    claimed.events().forEach(event -> Loop.run(() -> deliver(event, claimed.now())));
+    loop.execute(() -> {
+      queued -= claimed.events().size();
+      claimed.events().forEach(demand::finished);
+    });
+  }
+
+  private void deliver(Event event, long claimedAt) {
+    if (sink.isCancelled()) {
+      loop.execute(() -> handBack(event));
+      return;
+    }
+    Delivery<K, V> delivery = group.decode(event, claimedAt);
+    if (delivery != null) {
+      sink.next(delivery);
+    } else {
+      // If this fails, the event returns after the visibility timeout and is tried again.
+      loop.execute(() -> group.reject(event, Completion.IGNORED));
+      request(1);
+    }
+  }
+
+  private void handBack(Event event) {
+    group.held.forget(event.receipt());
+    group.events.handBack(event.receipt(), Completion.IGNORED);
+  }
+}
