@@ -100,6 +100,7 @@ public final class Sweeps {
       // Another instance may also have brought another tier table.
       @Override
       public void reset() {
+        sets.forgetGroups();
         agenda.review(sets.all(), restMillis);
       }
     };

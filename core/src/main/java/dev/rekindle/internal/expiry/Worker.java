@@ -227,13 +227,21 @@ final class Worker<K, V> implements Disposable {
       if (!state.compareAndSet(State.WAITING, State.RUNNING)) {
         return false;
       }
+      if (group.cache.scheduler != null && loop.isCurrent()) {
+        group.cache.handoff.execute(this::submit); // A scheduler may run a task on its caller.
+      } else {
+        submit();
+      }
+      return true;
+    }
+
+    private void submit() {
       try {
         // Each handler is a task of its own, so one that blocks holds up no other.
         handlerThreads.execute(this);
       } catch (RejectedExecutionException e) {
         group.cache.handoff.execute(() -> onFailure(e));
       }
-      return true;
     }
 
     @Override

@@ -53,6 +53,11 @@ public final class DueSets {
     this.claimant = claimant;
   }
 
+  /** Makes the consumer join again before its next look, as Redis may have lost the groups. */
+  public void forgetGroups() {
+    groups.clear();
+  }
+
   public boolean yieldEvents() {
     return claimant != null;
   }

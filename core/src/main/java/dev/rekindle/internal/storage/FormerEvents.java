@@ -54,15 +54,22 @@ final class FormerEvents {
     return moveOverdue(partition)
         .thenMany(groupsOf(partition))
         .map(group -> new Events(envelope, group))
-        .concatMap(group ->
-            walker
-                .eachOf(
-                    key(partition, GroupKey.CLAIMS, group),
-                    1,
-                    claim -> moveClaim(partition, group, claim))
-                .thenMany(Flux.just(GroupKey.PENDING, GroupKey.SUSPECTS, GroupKey.DEAD))
-                .concatMap(set -> moveSingles(partition, group, set)))
+        .concatMap(group -> moveGroup(partition, group))
         .then(redis.call("UNLINK", place.ownKey(partition, Groups.KEY)));
+  }
+
+  /** An overtaken instance can still move an event to a set that has been walked already. */
+  private Mono<Void> moveGroup(int partition, Events group) {
+    return walker
+        .eachOf(
+            key(partition, GroupKey.CLAIMS, group), 1, claim -> moveClaim(partition, group, claim))
+        .thenMany(Flux.just(GroupKey.PENDING, GroupKey.SUSPECTS, GroupKey.DEAD))
+        .concatMap(set -> moveSingles(partition, group, set))
+        .thenMany(Flux.just(GroupKey.CLAIMS, GroupKey.PENDING, GroupKey.SUSPECTS, GroupKey.DEAD))
+        .filter(_ -> place.arrangement.reliable())
+        .flatMap(set -> redis.call("EXISTS", key(partition, set, group)))
+        .reduce(false, (found, reply) -> found || reply.number(0) > 0)
+        .flatMap(found -> found ? moveGroup(partition, group) : Mono.empty());
   }
 
   /** Keeps an overdue entry as an event that no group has been given. */
@@ -139,16 +146,15 @@ final class FormerEvents {
                 .then(redis.call("ZREM", set, event.name())));
   }
 
-  private static Mono<?> adoptRecord(
-      Events group, Scanner.Member event, byte[] record, boolean dead) {
+  /** An event that no consumer has had belongs to every group. */
+  private Mono<?> adoptRecord(Events group, Scanner.Member event, byte[] record, boolean dead) {
+    int attempts = ByteBuffer.wrap(record).getInt();
     int entryAt = REASON_AT + 1 + Byte.toUnsignedInt(record[REASON_AT]);
-    byte[] why = Arrays.copyOfRange(record, REASON_AT, entryAt);
-    return group.adopt(
-        event.name(),
-        Arrays.copyOfRange(record, entryAt, record.length),
-        Event.note(ByteBuffer.wrap(record).getInt(), false, why),
-        dead,
-        event.score());
+    byte[] entry = Arrays.copyOfRange(record, entryAt, record.length);
+    byte[] note = Event.note(attempts, false, Arrays.copyOfRange(record, REASON_AT, entryAt));
+    return attempts == 0 && !dead
+        ? adoptOverdue(Event.keyOf(event.name()), entry)
+        : group.adopt(event.name(), entry, note, dead, event.score());
   }
 
   private Mono<byte[]> field(String hash, byte[] name) {

@@ -9,12 +9,10 @@ import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -60,19 +58,27 @@ final class FormerPlace {
 
   /** Emits whether any entry is filed here or any event held, at one command a partition. */
   Mono<Boolean> hasDeadlines() {
-    List<String> names = new ArrayList<>(tierNames);
-    Stream.of(GroupKey.PENDING, GroupKey.CLAIMS, GroupKey.DEAD)
-        .forEach(key -> names.add(key.of(ExpiryGroup.DEFAULT)));
     return partitions()
-        .flatMap(partition -> {
-          Flux<String> keys = Flux.fromIterable(names).map(name -> place.ownKey(partition, name));
-          if (!keepsItsSlots()) {
-            return keys.flatMap(key -> redis.call("EXISTS", key));
-          }
-          return keys.reduce(Command.of("EXISTS"), Command::add)
-              .flatMap(exists -> redis.call(place.stateKey(partition), exists));
-        })
+        .flatMap(partition ->
+            deadlineKeys(partition)
+                .reduce(Command.of("EXISTS"), Command::add)
+                .flatMap(exists -> redis.call(place.stateKey(partition), exists)))
         .reduce(false, (found, reply) -> found || reply.number(0) > 0);
+  }
+
+  /** Emits whether an expiring cache has lain here. An ordinary one's tiers have a native TTL. */
+  Mono<Boolean> hadEvents() {
+    return partitions()
+        .flatMap(this::deadlineKeys)
+        .flatMap(key -> redis.call("PTTL", key))
+        .reduce(false, (found, ttl) -> found || ttl.number(0) == -1);
+  }
+
+  private Flux<String> deadlineKeys(int partition) {
+    return Flux.just(GroupKey.PENDING, GroupKey.CLAIMS, GroupKey.DEAD)
+        .map(key -> key.of(ExpiryGroup.DEFAULT))
+        .concatWith(Flux.fromIterable(tierNames))
+        .map(name -> place.ownKey(partition, name));
   }
 
   /** Emits the consumer groups that the place lists, some of them repeatedly. */

@@ -138,7 +138,7 @@ public final class Takeover {
     return Flux.fromIterable(requireNonNull(sources))
         .flatMap(place ->
             descriptor.formers().isEmpty()
-                ? place.hasDeadlines().filter(found -> found).map(_ -> ExpiryGroup.DEFAULT)
+                ? place.hadEvents().filter(found -> found).map(_ -> ExpiryGroup.DEFAULT)
                 : place.groups())
         .collect(Collectors.toSet())
         .flatMap(new Groups(envelope)::adopt);
