@@ -70,7 +70,8 @@ final class RunTables {
       table.add(
           row(
               code(cell),
-              contenders.stream().map(who -> results.of(cell, who).map(RunTables::cost).orElse(""))));
+              contenders.stream()
+                  .map(who -> results.of(cell, who).map(RunTables::cost).orElse(""))));
     }
     return table.under("Cost of an operation: bytes allocated / JVM CPU µs / Redis CPU µs");
   }
