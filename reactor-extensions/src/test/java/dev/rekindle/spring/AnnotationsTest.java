@@ -56,6 +56,9 @@ class AnnotationsTest {
   private final AtomicInteger loads = new AtomicInteger();
   private final Mono<Product> slow = database.asMono().doOnSubscribe(s -> loads.incrementAndGet());
 
+  /** Only a resolver's caches hold it. */
+  record Stock(int count) {}
+
   private static ConfigurableApplicationContext start() {
     return Apps.start(PREFIX, Catalog.class, Beans.class, Products.class);
   }
@@ -96,6 +99,11 @@ class AnnotationsTest {
 
     @Cacheable(cacheResolver = "byTenant", key = "#id")
     public Mono<Product> findFor(String tenant, long id, Mono<Product> body) {
+      return body;
+    }
+
+    @Cacheable(cacheResolver = "byTenant", key = "#id")
+    public Mono<Stock> stockFor(String tenant, long id, Mono<Stock> body) {
       return body;
     }
 
@@ -341,6 +349,14 @@ class AnnotationsTest {
 
     assertThat(two.findFor("acme", id, Mono.just(fresh)).block()).isEqualTo(old);
     assertThat(two.findFor("local", id, Mono.just(fresh)).block()).isEqualTo(fresh);
+  }
+
+  @Test
+  void aResolversCacheIsFirstUsedOnAThreadThatMustNotBlock() {
+    Mono<Stock> first = Mono.defer(() -> one.stockFor("new", id, Mono.just(new Stock(1))));
+
+    assertThat(first.subscribeOn(Schedulers.parallel()).block()).isEqualTo(new Stock(1));
+    assertThat(two.stockFor("new", id, Mono.just(new Stock(2))).block()).isEqualTo(new Stock(1));
   }
 
   @Test

@@ -35,7 +35,19 @@ public record RecordCode(boolean accessorsOnlyRead, boolean constructorOnlyAssig
           + "(load\\d+ (LDC(_W)? )?java/util/Objects.requireNonNull POP "
           + "|load(?<slot>\\d+) java/util/(List|Set|Map).copyOf store\\k<slot> )*";
 
+  private static final ClassValue<RecordCode> KNOWN =
+      new ClassValue<>() {
+        @Override
+        protected RecordCode computeValue(Class<?> record) {
+          return read(record);
+        }
+      };
+
   public static RecordCode of(Class<?> record) {
+    return KNOWN.get(record);
+  }
+
+  private static RecordCode read(Class<?> record) {
     try (InputStream file =
         record.getResourceAsStream("/" + record.getName().replace('.', '/') + ".class")) {
       return file == null

@@ -1,5 +1,7 @@
 package dev.rekindle.spring.internal.aop;
 
+import dev.rekindle.Codec;
+import dev.rekindle.CodecException;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.spring.CacheEvictTagged;
 import dev.rekindle.spring.internal.cache.NamedCache;
@@ -117,6 +119,17 @@ final class DeclaredOperation {
   void prepare() {
     if (fixedCaches != null) {
       fixedTargets.obtain();
+    } else if (resolvesPerCall && stores()) {
+      warmCodec();
+    }
+  }
+
+  /** A resolver's caches are built at the call, perhaps on an event loop, so that must be quick. */
+  private void warmCodec() {
+    try {
+      var _ = Codec.of(valueType).decode(new byte[0]);
+    } catch (CodecException _) {
+      // These bytes are no value, but the codec has done what it does once for each type.
     }
   }
 
