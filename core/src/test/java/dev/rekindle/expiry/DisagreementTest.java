@@ -1,11 +1,14 @@
 package dev.rekindle.expiry;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.CacheBuilder;
+import dev.rekindle.DeadLetter;
 import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.ExpiryAdmin;
 import dev.rekindle.ExpiryGroup;
 import dev.rekindle.ExpiryTiers;
 import dev.rekindle.ReactiveCache;
@@ -13,9 +16,17 @@ import dev.rekindle.RedisSetupException;
 import dev.rekindle.Rekindle;
 import dev.rekindle.testing.RedisServer;
 import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -157,6 +168,82 @@ class DisagreementTest extends ExpiryFixture {
     assertWork(after.group("mail"), 60, 30, 1);
     assertThat(await(after.admin().groups().collectList())).containsExactly("billing", "mail");
     assertThat(stored.nativeTtls("*~4[:#]*")).isEmpty();
+  }
+
+  @Test
+  void anOvertakenInstanceCannotChangeOrListTheGroups() {
+    ExpiryAdmin<String> left = inPartitions(4).reliableExpiry().build().admin();
+    await(left.createGroup("billing"));
+    ExpiringCache<String, String> after = inPartitions(16).reliableExpiry().build();
+    await(after.expiryStats());
+
+    for (Mono<?> call :
+        List.of(left.createGroup("mail"), left.retireGroup("billing"), left.groups().count())) {
+      assertThatThrownBy(() -> await(call))
+          .isInstanceOf(RedisSetupException.class)
+          .hasMessageContaining("partitions is 16 in Redis, and 4 here");
+    }
+    assertThat(await(after.admin().groups().collectList())).containsExactly("billing");
+  }
+
+  @Test
+  void anEventThatAnOvertakenInstanceRequeuesBehindTheMoverIsMovedToo() {
+    ExpiringCache<String, String> before = expiring().build();
+    putDue(before, List.of("order"));
+    Disposable failing =
+        before.onExpiry(_ -> Mono.error(new Error()), QUICK_RETRIES.withMaxAttempts(1));
+    DeadLetter<String, String> dead =
+        await(before.deadLetters().next().repeatWhenEmpty(looks -> looks));
+    failing.dispose();
+    CompletableFuture<Void> requeued = new CompletableFuture<>();
+    ClientResources resources =
+        interruptedAt(
+            "ZSCAN.*~#dead",
+            dead.requeue().then().doOnSuccess(_ -> requeued.complete(null)).cache());
+    closeLater(() -> resources.shutdown().get());
+    Rekindle mover =
+        closeLater(
+            Rekindle.builder()
+                .uri(stored.redis().uri())
+                .commandTimeout(PATIENCE)
+                .connectTimeout(PATIENCE)
+                .clientResources(resources)
+                .partitions(4)
+                .connect());
+
+    ExpiringCache<String, String> after = expiringOn(mover).build();
+
+    assertWork(after, 1, 0, 0);
+    assertThat(requeued).isCompleted();
+    assertEvents(after, List.of("order"));
+  }
+
+  /** Holds back a command that matches, and those behind it, until an action has completed. */
+  private static ClientResources interruptedAt(String command, Mono<Void> action) {
+    Pattern pattern = Pattern.compile(command, Pattern.DOTALL);
+    class Gate extends ChannelOutboundHandlerAdapter {
+      private boolean shut;
+
+      @Override
+      public void write(ChannelHandlerContext context, Object bytes, ChannelPromise promise) {
+        shut |= pattern.matcher(((ByteBuf) bytes).toString(ISO_8859_1)).find();
+        var _ = context.write(bytes, promise);
+      }
+
+      @Override
+      public void flush(ChannelHandlerContext context) {
+        (shut ? action : Mono.empty()).subscribe(null, null, context::flush);
+      }
+    }
+    return ClientResources.builder()
+        .nettyCustomizer(
+            new NettyCustomizer() {
+              @Override
+              public void afterChannelInitialized(Channel channel) {
+                channel.pipeline().addFirst(new Gate());
+              }
+            })
+        .build();
   }
 
   @Test

@@ -200,6 +200,7 @@ class MigrationTest extends ExpiryFixture {
     restore("server");
 
     eventually(() -> assertThat(await(due.expiryStats()).deadLetters()).isEqualTo(3));
+    assertThat(await(due.admin().groups().collectList())).containsExactly("default");
     assertThat(claim(due, 26)).hasSize(26);
     assertThat(await(due.get("b:1"))).isEqualTo("written later than the dump");
     assertThat(present(due)).hasSize(LIVE.size() - 1);
@@ -241,9 +242,27 @@ class MigrationTest extends ExpiryFixture {
     restore("server");
     ExpiringCache<String, String> due = due(newInstance());
 
-    ack(claim(due.group("mail"), 20));
+    List<Expiration<String, String>> mailed = claim(due.group("mail"), 23);
+    ack(mailed);
 
+    assertThat(mailed)
+        .as("those that no old consumer had been given")
+        .noneMatch(event -> event.key().startsWith("held"));
     assertWhole(due);
+  }
+
+  @Test
+  void theTiersOfAnOldOrdinaryCacheMakeNoDefaultGroup() throws IOException {
+    RedisServer server = ownServer();
+    restore("server");
+    server.commands().zadd("plain#due:max", 1e15, "a0");
+    server.commands().expire("plain#due:max", HOUR);
+
+    ExpiringCache<String, String> cache = named(newInstance(), "plain").reliableExpiry().build();
+
+    assertNoWork(cache);
+    assertThat(await(cache.get("a0"))).isEqualTo(valueOf("a0"));
+    assertThat(await(cache.admin().groups().count())).isZero();
   }
 
   @Test

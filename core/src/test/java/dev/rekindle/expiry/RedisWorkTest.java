@@ -142,6 +142,20 @@ class RedisWorkTest extends ExpiryFixture {
   }
 
   @Test
+  void anIdleCacheDoesNotPollForWhatOtherReleasesWrite() throws IOException {
+    ExpiringCache<String, String> cache = expiring().build();
+    cache.onExpiry(_ -> Mono.empty());
+    assertNoWork(cache);
+    eventually(() -> assertThat(sentDuring(Duration.ofMillis(500))).isZero());
+
+    assertThat(sentDuring(Duration.ofMillis(5_500))).isZero();
+  }
+
+  private long sentDuring(Duration time) throws IOException {
+    return CommandLog.of(server, () -> letPass(time)).sent(name);
+  }
+
+  @Test
   void whereTrackingIsForbiddenOnlyTheShortestTierAndTheRetriesArePolled() throws IOException {
     server.call("ACL", "SETUSER", "default", "-client");
     ExpiringCache<String, String> cache = expiring().build();

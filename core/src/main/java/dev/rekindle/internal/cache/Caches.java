@@ -1,7 +1,5 @@
 package dev.rekindle.internal.cache;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.LoadInterceptor;
 import dev.rekindle.ReactiveCache;
@@ -163,12 +161,7 @@ public final class Caches {
             writes,
             envelope,
             lifetime.ended()),
-        new Inspector<>(
-            spec,
-            requireNonNullElse(spec.scheduler, handoff.scheduler()),
-            encoding,
-            keyspace,
-            gets::fetch),
+        new Inspector<>(spec, handoff, encoding, keyspace, gets::fetch),
         new Sweeps(router, keyspace, envelope, ticks, lifetime.ended()));
   }
 

@@ -1,7 +1,6 @@
 package dev.rekindle.internal.cache;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.CacheAdmin;
 import dev.rekindle.EntryReport;
@@ -12,20 +11,17 @@ import java.time.Duration;
 import java.util.Map;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Scheduler;
 
 /** {@link ExpiryAdmin} on the layers below. */
 final class GroupAdmin<K> implements ExpiryAdmin<K> {
   private final CacheAdmin<K> entries;
   private final Expiries<K, ?> expiries;
   private final Counters counters;
-  private final Scheduler emitOn;
 
   GroupAdmin(Parts<K, ?> parts, Expiries<K, ?> expiries) {
     this.entries = parts.admin();
     this.expiries = expiries;
     this.counters = parts.counters();
-    this.emitOn = requireNonNullElse(parts.scheduler(), parts.handoff().scheduler());
   }
 
   @Override
@@ -45,37 +41,39 @@ final class GroupAdmin<K> implements ExpiryAdmin<K> {
 
   @Override
   public Flux<String> groups() {
-    return expiries.groups().names().publishOn(emitOn);
+    return expiries.offTheLoop(expiries.groups().names());
   }
 
   @Override
   public Mono<Void> createGroup(String group) {
-    return expiries.groups().create(expiries.eventsOf(group)).publishOn(emitOn);
+    return expiries.offTheLoop(expiries.groups().create(expiries.eventsOf(group)));
   }
 
   @Override
   public Mono<Void> retireGroup(String group) {
-    return expiries.groups().retire(expiries.eventsOf(group)).publishOn(emitOn);
+    return expiries.offTheLoop(expiries.groups().retire(expiries.eventsOf(group)));
   }
 
   @Override
   public Mono<Long> requeueDeadLetters(String group) {
-    return expiries.eventsOf(group).requeueAll(null).publishOn(emitOn);
+    return expiries.offTheLoop(expiries.eventsOf(group).requeueAll(null));
   }
 
   @Override
   public Mono<Long> requeueDeadLetters(String group, String reason) {
-    return expiries.eventsOf(group).requeueAll(requireNonNull(reason, "reason")).publishOn(emitOn);
+    return expiries.offTheLoop(
+        expiries.eventsOf(group).requeueAll(requireNonNull(reason, "reason")));
   }
 
   @Override
   public Mono<Long> discardDeadLetters(String group) {
-    return expiries.eventsOf(group).discardAll(null).publishOn(emitOn);
+    return expiries.offTheLoop(expiries.eventsOf(group).discardAll(null));
   }
 
   @Override
   public Mono<Long> discardDeadLetters(String group, String reason) {
-    return expiries.eventsOf(group).discardAll(requireNonNull(reason, "reason")).publishOn(emitOn);
+    return expiries.offTheLoop(
+        expiries.eventsOf(group).discardAll(requireNonNull(reason, "reason")));
   }
 
   @Override

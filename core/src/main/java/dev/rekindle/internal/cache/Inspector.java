@@ -6,6 +6,7 @@ import dev.rekindle.CacheAdmin;
 import dev.rekindle.EntryReport;
 import dev.rekindle.EntryReport.State;
 import dev.rekindle.ExpiryTiers;
+import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 
@@ -42,7 +44,8 @@ final class Inspector<K> implements CacheAdmin<K> {
   private final Map<String, String> settings;
   private final ExpiryTiers tiers;
   private final boolean hasEvents;
-  private final Scheduler emitOn;
+  private final ThreadHandoff handoff;
+  private final @Nullable Scheduler emitOn;
   private final Encoding<K, ?> encoding;
   private final Keyspace keyspace;
   private final Function<Key, Mono<Reading>> reader;
@@ -50,14 +53,15 @@ final class Inspector<K> implements CacheAdmin<K> {
   /** Takes a reader that emits on the loop, and a scheduler that is not the loop. */
   Inspector(
       CacheSpec<K, ?> spec,
-      Scheduler emitOn,
+      ThreadHandoff handoff,
       Encoding<K, ?> encoding,
       Keyspace keyspace,
       Function<Key, Mono<Reading>> reader) {
     this.settings = SettingsText.of(spec);
     this.tiers = spec.tiers();
     this.hasEvents = spec.contents.hasEvents();
-    this.emitOn = emitOn;
+    this.handoff = handoff;
+    this.emitOn = spec.scheduler;
     this.encoding = encoding;
     this.keyspace = keyspace;
     this.reader = reader;
@@ -83,7 +87,7 @@ final class Inspector<K> implements CacheAdmin<K> {
   private Mono<EntryReport> read(Supplier<Key> id) {
     return Mono.fromSupplier(id)
         .flatMap(key -> reader.apply(key).map(reading -> new Found(reading, keyspace.nameOf(key))))
-        .publishOn(emitOn)
+        .as(found -> handoff.emit(found, emitOn))
         .map(this::report);
   }
 

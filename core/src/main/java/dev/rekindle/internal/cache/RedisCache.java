@@ -1,7 +1,6 @@
 package dev.rekindle.internal.cache;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.CacheAdmin;
 import dev.rekindle.CacheStats;
@@ -50,7 +49,6 @@ import reactor.core.scheduler.Scheduler;
 class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, OrderedWrites<K, V> {
   final CacheLifetime lifetime;
   private final Parts<K, V> parts;
-  private final Scheduler userThread;
   private final Encoding<K, V> encoding;
   private final GetPipeline<K, V> gets;
   private final WritePipeline writes;
@@ -62,7 +60,6 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
     this.encoding = parts.encoding();
     this.gets = parts.gets();
     this.lifetime = parts.lifetime();
-    this.userThread = parts.handoff().scheduler();
     this.writes = parts.writes();
     this.reindexer = new Reindexer(parts.envelope());
     this.scheduler = parts.scheduler();
@@ -74,11 +71,11 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
   }
 
   final <T> Mono<T> offTheLoop(Mono<T> result) {
-    return emitted(result.publishOn(userThread));
+    return parts.handoff().emit(result, scheduler);
   }
 
   final <T> Flux<T> offTheLoop(Flux<T> results) {
-    return results.publishOn(requireNonNullElse(scheduler, userThread), 1);
+    return parts.handoff().emit(results, scheduler);
   }
 
   @Override

@@ -13,6 +13,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
 
@@ -91,6 +93,21 @@ public final class ThreadHandoff implements Executor {
   /** Returns a scheduler that runs its tasks here, on the loop's clock, and in no fixed order. */
   public Scheduler scheduler() {
     return new ClockScheduler(loop, this);
+  }
+
+  /**
+   * Moves signals from the loop to a user thread, and from there to the cache's scheduler if it has
+   * one. They cannot go to that directly, as a scheduler may run a task on its caller.
+   */
+  public <T> Mono<T> emit(Mono<T> fromLoop, @Nullable Scheduler emitOn) {
+    Mono<T> here = fromLoop.publishOn(scheduler());
+    return emitOn == null ? here : here.publishOn(emitOn);
+  }
+
+  /** As for a {@code Mono}. Each step reads one item ahead. */
+  public <T> Flux<T> emit(Flux<T> fromLoop, @Nullable Scheduler emitOn) {
+    Flux<T> here = fromLoop.publishOn(scheduler(), 1);
+    return emitOn == null ? here : here.publishOn(emitOn, 1);
   }
 
   /** Returns a worker whose tasks run here, in order even when one of them blocks. */

@@ -73,12 +73,12 @@ final class ConsumerGroup<K, V> implements ExpiryGroup<K, V> {
     return events
         .deadLetters()
         .<DeadLetter<K, V>>map(event -> new ParkedEvent<>(this, event))
-        .publishOn(cache.emitter, 1);
+        .as(cache::offTheLoop);
   }
 
   @Override
   public Mono<ExpiryStats> expiryStats() {
-    return events.stats().publishOn(cache.emitter);
+    return cache.offTheLoop(events.stats());
   }
 
   /** Emits whether this instance's handlers have an event in hand, or one that is due to come. */

@@ -8,6 +8,7 @@ import dev.rekindle.internal.storage.Event;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Operators;
@@ -27,7 +28,10 @@ final class EventStream<K, V> {
   private final Demand demand;
 
   /** Unlike {@code publishOn}, it prefetches nothing, so nothing is claimed ahead of demand. */
-  private final Scheduler.Worker thread;
+  private final Scheduler.Worker userThread;
+
+  /** The cache's scheduler may run a task on its caller, so only the user thread gives it any. */
+  private final Scheduler.@Nullable Worker scheduled;
 
   /** Requests that are not yet added to {@link #requested}. The only field for any thread. */
   private final AtomicLong newRequests = new AtomicLong();
@@ -39,7 +43,8 @@ final class EventStream<K, V> {
     this.group = group;
     this.loop = group.loop;
     this.sink = sink;
-    this.thread = group.cache.serialWorker();
+    this.userThread = group.cache.handoff.serialWorker();
+    this.scheduled = group.cache.scheduler == null ? null : group.cache.scheduler.createWorker();
     this.demand = group.cache.sweeps.demand(() -> Math.min(requested, MOST_QUEUED - queued));
   }
 
@@ -67,19 +72,27 @@ final class EventStream<K, V> {
   private void end(Runnable signal) {
     if (!demand.isClosed()) {
       demand.close();
-      var _ = emit(signal) && emit(thread::dispose);
+      emit(signal, List.of());
+      if (scheduled != null) {
+        emit(scheduled::dispose, List.of());
+      }
     }
   }
 
-  private boolean emit(Runnable signal) {
-    try {
-      thread.schedule(signal);
-      return true;
-    } catch (RejectedExecutionException e) {
-      demand.close();
-      group.cache.handoff.execute(() -> sink.error(e));
-      return false;
-    }
+  /** If the scheduler refuses the signal, the stream fails and its events are handed back. */
+  private void emit(Runnable signal, List<Event> events) {
+    Scheduler.Worker next = scheduled;
+    userThread.schedule(
+        next == null
+            ? signal
+            : () -> {
+              try {
+                next.schedule(signal);
+              } catch (RejectedExecutionException e) {
+                loop.execute(() -> events.forEach(this::handBack));
+                sink.error(e);
+              }
+            });
   }
 
   private void accept(Claimed claimed) {
@@ -87,8 +100,10 @@ final class EventStream<K, V> {
     group.held.hold(events);
     queued += events.size();
     requested -= requested == Long.MAX_VALUE ? 0 : events.size();
-    if (demand.isClosed() || !emit(() -> deliver(claimed))) {
+    if (demand.isClosed()) {
       events.forEach(this::handBack);
+    } else {
+      emit(() -> deliver(claimed), events);
     }
   }
 

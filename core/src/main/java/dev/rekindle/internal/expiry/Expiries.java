@@ -1,7 +1,6 @@
 package dev.rekindle.internal.expiry;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.ExpiryGroup;
 import dev.rekindle.internal.engine.ThreadHandoff;
@@ -39,9 +38,6 @@ public final class Expiries<K, V> {
   /** The cache's scheduler, if it has one. */
   final @Nullable Scheduler scheduler;
 
-  /** That scheduler, or else the user threads. */
-  final Scheduler emitter;
-
   private final ScriptEnvelope envelope;
   private final Map<String, ConsumerGroup<K, V>> byName = new ConcurrentHashMap<>();
 
@@ -60,7 +56,6 @@ public final class Expiries<K, V> {
     this.counters = counters;
     this.handoff = handoff;
     this.scheduler = spec.scheduler;
-    this.emitter = requireNonNullElse(scheduler, handoff.scheduler());
     this.envelope = envelope;
   }
 
@@ -105,8 +100,14 @@ public final class Expiries<K, V> {
         envelope, new DueSets.Claimant(groups, group, visibilityMillis, maxAttempts));
   }
 
-  Scheduler.Worker serialWorker() {
-    return scheduler == null ? handoff.serialWorker() : scheduler.createWorker();
+  /** Moves a result from the loop to where the cache emits. */
+  public <T> Mono<T> offTheLoop(Mono<T> result) {
+    return handoff.emit(result, scheduler);
+  }
+
+  /** Moves results from the loop to where the cache emits. */
+  public <T> Flux<T> offTheLoop(Flux<T> results) {
+    return handoff.emit(results, scheduler);
   }
 
   /** Runs an operation on the loop when subscribed to, and emits its result off the loop. */

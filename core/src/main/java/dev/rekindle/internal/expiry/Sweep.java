@@ -53,11 +53,13 @@ record Sweep(
   }
 
   private void failed(Agenda.Slot slot, Throwable failure) {
+    agenda.retryAfter(slot, retryMillisAfter(failure));
     if (failure instanceof RedisSetupException mistake) {
-      agenda.retryAfter(slot, RETRY_AFTER_MISTAKE_MILLIS);
       onMistake.accept(mistake);
-    } else {
-      agenda.retryAfter(slot, RETRY_MILLIS);
     }
+  }
+
+  static long retryMillisAfter(Throwable failure) {
+    return failure instanceof RedisSetupException ? RETRY_AFTER_MISTAKE_MILLIS : RETRY_MILLIS;
   }
 }

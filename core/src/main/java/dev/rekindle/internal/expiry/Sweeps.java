@@ -77,11 +77,27 @@ public final class Sweeps {
         .count()
         .doOnError(RedisSetupException.class, sweep.onMistake())
         .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, RETRY).scheduler(loop.scheduler()))
-        .map(partitions -> observer(sweep.agenda(), sets, restMillis(sets, partitions)))
-        .doOnNext(Keyspace.Observer::reset)
-        .flatMap(observer ->
-            Mono.using(() -> keyspace.observe(observer), _ -> Mono.never(), Disposable::dispose))
+        .flatMapMany(partitions ->
+            resets(sweep.agenda())
+                .switchMap(_ -> {
+                  sets.forgetGroups();
+                  // Another instance may also have brought another tier table.
+                  sweep.agenda().review(sets.all(), restMillis(sets, partitions));
+                  return join(sets, partitions.intValue());
+                }))
         .subscribe();
+  }
+
+  /** A group must exist even while its consumer has no demand, or others take its events. */
+  private Flux<?> join(DueSets sets, int partitions) {
+    Retry again =
+        Retry.from(failures ->
+            failures.concatMap(signal ->
+                Mono.delay(
+                    Duration.ofMillis(Sweep.retryMillisAfter(signal.failure())),
+                    loop.scheduler())));
+    return Flux.range(0, partitions)
+        .flatMap(partition -> sets.join(partition).retryWhen(again), partitions);
   }
 
   private static long restMillis(DueSets sets, long partitions) {
@@ -90,20 +106,24 @@ public final class Sweeps {
         : TICK.toMillis();
   }
 
-  private static Keyspace.Observer observer(Agenda agenda, DueSets sets, long restMillis) {
-    return new Keyspace.Observer() {
-      @Override
-      public void ownKeyPushed(String redisKey) {
-        agenda.changed(redisKey);
-      }
+  /** Tells the agenda of pushes. Emits at once, and then whenever anything may have changed. */
+  private Flux<Boolean> resets(Agenda agenda) {
+    return Flux.create(sink -> {
+      sink.onDispose(
+          keyspace.observe(
+              new Keyspace.Observer() {
+                @Override
+                public void ownKeyPushed(String redisKey) {
+                  agenda.changed(redisKey);
+                }
 
-      // Another instance may also have brought another tier table.
-      @Override
-      public void reset() {
-        sets.forgetGroups();
-        agenda.review(sets.all(), restMillis);
-      }
-    };
+                @Override
+                public void reset() {
+                  sink.next(true);
+                }
+              }));
+      sink.next(true);
+    });
   }
 
   /** Deletes an ordinary cache's indexed entries as they come due, until it ends. Thread-safe. */

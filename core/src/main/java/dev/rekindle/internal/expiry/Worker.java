@@ -227,8 +227,9 @@ final class Worker<K, V> implements Disposable {
       if (!state.compareAndSet(State.WAITING, State.RUNNING)) {
         return false;
       }
-      if (group.cache.scheduler != null && loop.isCurrent()) {
-        group.cache.handoff.execute(this::submit); // A scheduler may run a task on its caller.
+      if (group.cache.scheduler != null) {
+        // A scheduler may run a task on its caller: the loop, or the stack of the last handler.
+        group.cache.handoff.execute(this::submit);
       } else {
         submit();
       }

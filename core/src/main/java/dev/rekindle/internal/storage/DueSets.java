@@ -58,6 +58,11 @@ public final class DueSets {
     groups.clear();
   }
 
+  /** Completes once the consumer's group exists in a partition. */
+  public Mono<?> join(int partition) {
+    return Mono.defer(() -> groupsOf(partition));
+  }
+
   public boolean yieldEvents() {
     return claimant != null;
   }

@@ -6,6 +6,7 @@ import dev.rekindle.ExpiryGroup;
 import dev.rekindle.internal.transport.Command;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Function;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -28,12 +29,16 @@ final class FormerEvents {
   private final Place place;
   private final SingleKeys redis;
   private final Walker walker;
+  private final Mono<Boolean> listingOfDefault;
 
   FormerEvents(ScriptEnvelope envelope, Place place, Walker walker) {
     this.envelope = envelope;
     this.place = place;
     this.redis = new SingleKeys(envelope.router);
     this.walker = walker;
+    this.listingOfDefault =
+        Opener.whileRunning(
+            new Groups(envelope).adopt(List.of(ExpiryGroup.DEFAULT)).thenReturn(true));
   }
 
   /** Emits the groups that the place lists, some of them repeatedly. */
@@ -115,7 +120,7 @@ final class FormerEvents {
                 byte[] entry = both.getT2().bytes(i);
                 Key key = new Key(both.getT2().bytes(mask.length + i));
                 byte[] id = Event.id(Entry.read(ByteBuffer.wrap(entry)).stamp(), key);
-                return group.adopt(id, entry, note, false, claim.score());
+                return listed().then(group.adopt(id, entry, note, false, claim.score()));
               });
         })
         .then(redis.call("HDEL", acks, token, OPEN_EVENTS))
@@ -154,7 +159,15 @@ final class FormerEvents {
     byte[] note = Event.note(attempts, false, Arrays.copyOfRange(record, REASON_AT, entryAt));
     return attempts == 0 && !dead
         ? adoptOverdue(Event.keyOf(event.name()), entry)
-        : group.adopt(event.name(), entry, note, dead, event.score());
+        : listed().then(group.adopt(event.name(), entry, note, dead, event.score()));
+  }
+
+  /**
+   * Completes once the group of a former consumer exists. One of format 0xF9 may have run since the
+   * takeover, and no list has it.
+   */
+  private Mono<?> listed() {
+    return place.arrangement.reliable() ? Mono.empty() : listingOfDefault;
   }
 
   private Mono<byte[]> field(String hash, byte[] name) {

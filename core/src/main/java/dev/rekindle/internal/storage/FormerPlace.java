@@ -56,14 +56,15 @@ final class FormerPlace {
     return place.arrangement.partitions() == envelope.keyspace.place().arrangement.partitions();
   }
 
-  /** Emits whether any entry is filed here or any event held, at one command a partition. */
+  /** Emits whether any entry is filed here or any event held, by one tracked read a partition. */
   Mono<Boolean> hasDeadlines() {
     return partitions()
         .flatMap(partition ->
             deadlineKeys(partition)
                 .reduce(Command.of("EXISTS"), Command::add)
-                .flatMap(exists -> redis.call(place.stateKey(partition), exists)))
-        .reduce(false, (found, reply) -> found || reply.number(0) > 0);
+                .flatMap(
+                    exists -> envelope.router.call(place.stateKey(partition), true, _ -> exists)))
+        .reduce(false, (found, answer) -> found || answer.reply().number(0) > 0);
   }
 
   /** Emits whether an expiring cache has lain here. An ordinary one's tiers have a native TTL. */

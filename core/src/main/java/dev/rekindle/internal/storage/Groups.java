@@ -55,7 +55,9 @@ public final class Groups {
   public Mono<Void> create(Events group) {
     return Mono.using(
         () -> want(group.name),
-        _ -> router.partitions().flatMap(this::join).then(),
+        // A takeover that comes after the second look finds the group, and takes it along.
+        _ ->
+            stillAdmitted().thenMany(router.partitions()).flatMap(this::join).then(stillAdmitted()),
         Disposable::dispose);
   }
 
@@ -71,6 +73,7 @@ public final class Groups {
   /** Emits the groups in the order of their names. */
   public Flux<String> names() {
     return admitted()
+        .then(stillAdmitted())
         .thenMany(router.partitions())
         .flatMap(partition -> router.call(partition, false, _ -> Command.of("GET", key(partition))))
         .mapNotNull(answer -> (byte[]) answer.reply().get(0))
@@ -83,14 +86,20 @@ public final class Groups {
   public Mono<Void> retire(Events group) {
     return envelope
         .wholeCache()
+        .then(stillAdmitted())
         .thenMany(router.partitions())
         .flatMap(partition -> change(partition, List.of(), group.name).then(group.drop(partition)))
-        .then();
+        .then(stillAdmitted());
   }
 
   /** Completes once the descriptor has admitted this instance, and former groups have come. */
   private Mono<?> admitted() {
     return requireNonNull(envelope.takeover).groupsAdopted();
+  }
+
+  /** Fails if another instance has taken the cache to another place since. */
+  private Mono<Void> stillAdmitted() {
+    return router.partitions().then(envelope.opener.describeAfresh()).then();
   }
 
   private Mono<List<String>> change(int partition, Collection<String> added, String removed) {

@@ -24,6 +24,9 @@ public final class Keyspace {
     /** Redis pushed that one of the cache's own keys has changed. */
     default void ownKeyPushed(String redisKey) {}
 
+    /** Redis pushed that an expiring cache's descriptor, or a set of format 0xF9, has changed. */
+    default void unmarkedKeyPushed() {}
+
     /** Returns whether it serves values without asking Redis, until it hears of a change. */
     default boolean keepsValues() {
       return false;
@@ -85,6 +88,10 @@ public final class Keyspace {
 
   void sessionBegan() {
     observers.forEach(Observer::sessionBegan);
+  }
+
+  void unmarkedKeyPushed() {
+    observers.forEach(Observer::unmarkedKeyPushed);
   }
 
   void pushed(byte[] redisKey) {

@@ -67,7 +67,12 @@ public final class Keyspaces implements Invalidations {
     for (int end = nameFrom; end < key.length; end++) {
       if (key[end] == ':' || key[end] == '#' || key[end] == Place.DATA_MARK) {
         int length = key[end] == Place.DATA_MARK ? end + 1 : end;
-        Keyspace keyspace = byPrefixedName.get(new String(key, 0, length, US_ASCII));
+        String start = new String(key, 0, length, US_ASCII);
+        Keyspace expiring = key[end] == '#' ? byPrefixedName.get(start + Place.DATA_MARK) : null;
+        if (expiring != null) {
+          expiring.unmarkedKeyPushed();
+        }
+        Keyspace keyspace = byPrefixedName.get(start);
         if (keyspace != null) {
           keyspace.pushed(key);
         }

@@ -58,6 +58,19 @@ final class Opener {
     return sharedJoin;
   }
 
+  /** As {@link #describe}, but with a look that begins when it is subscribed to. */
+  Mono<Descriptor> describeAfresh() {
+    return Mono.defer(this::join);
+  }
+
+  /** Asks for a push at the descriptor's next change, and emits whether Redis will send one. */
+  Mono<Boolean> watchDescriptor() {
+    return envelope
+        .router
+        .call(descriptorKey, true, _ -> Command.of("EXISTS").add(descriptorKey))
+        .map(answer -> answer.session().isTracking());
+  }
+
   private Mono<Descriptor> join() {
     return change(stored -> stored.joinedBy(own()))
         .delayUntil(joined -> Flux.fromIterable(joined.formers()).concatMap(this::close))

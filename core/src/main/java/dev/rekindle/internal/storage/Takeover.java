@@ -34,6 +34,9 @@ public final class Takeover {
   private static final Logger LOG = LoggerFactory.getLogger(Takeover.class);
   private static final int KEYS_AT_A_TIME = 256;
 
+  /** The safety net under pushes. */
+  private static final long WATCHED_MILLIS = 120_000;
+
   private record Operation(Runnable send, Consumer<RuntimeException> onFailure) {}
 
   private final ScriptEnvelope envelope;
@@ -53,6 +56,9 @@ public final class Takeover {
   private volatile boolean complete;
   private volatile boolean hasGroups;
 
+  /** Until when the last round's findings stand, unless Redis pushes a change. */
+  private long watchedUntil = Long.MIN_VALUE;
+
   Takeover(ScriptEnvelope envelope) {
     this.envelope = envelope;
     this.loop = envelope.router.loop();
@@ -60,16 +66,41 @@ public final class Takeover {
 
   /** Starts the rounds, which go on until they are disposed of. Thread-safe. */
   public Disposable start() {
+    Disposable observing =
+        envelope.keyspace.observe(
+            new Keyspace.Observer() {
+              @Override
+              public void unmarkedKeyPushed() {
+                reset();
+              }
+
+              @Override
+              public void reset() {
+                watchedUntil = Long.MIN_VALUE;
+              }
+            });
     loop.execute(this::poll);
-    return background;
+    return Disposables.composite(background, observing);
   }
 
   private void poll() {
-    Runnable again = () -> background.replace(loop.after(Opener.POLL_MILLIS, this::poll));
+    if (loop.millis() < watchedUntil) {
+      pollAfter(Opener.POLL_MILLIS);
+      return;
+    }
+    // A move changes what is watched, so the round after it need not wait.
+    long rest = complete ? Opener.POLL_MILLIS : 0;
     Disposable.Swap running = Disposables.swap();
     if (background.replace(running)) {
-      running.replace(round.doOnError(this::report).subscribe(null, _ -> again.run(), again));
+      running.replace(
+          round
+              .doOnError(this::report)
+              .subscribe(null, _ -> pollAfter(Opener.POLL_MILLIS), () -> pollAfter(rest)));
     }
+  }
+
+  private void pollAfter(long millis) {
+    background.replace(loop.after(millis, this::poll));
   }
 
   /** Outages and set-up mistakes reach the cache's callers. */
@@ -87,11 +118,16 @@ public final class Takeover {
   }
 
   private Mono<Boolean> round() {
-    return described()
+    return envelope
+        .opener
+        .watchDescriptor()
+        .doOnNext(pushes -> watchedUntil = loop.millis() + (pushes ? WATCHED_MILLIS : 0))
+        .then(described())
         .flatMap(descriptor -> {
           List<FormerPlace> places = requireNonNull(sources);
           if (!descriptor.moved()) {
             complete = false;
+            watchedUntil = Long.MIN_VALUE;
             return Flux.fromIterable(places)
                 .concatMap(FormerPlace::moveEverything)
                 .then(envelope.opener.noteMoved());
@@ -103,6 +139,7 @@ public final class Takeover {
               .doOnNext(_ -> complete = false)
               .flatMap(_ -> shared.moveDeadlines());
         })
+        .doOnError(_ -> watchedUntil = Long.MIN_VALUE)
         .then(Mono.fromCallable(() -> complete = true));
   }
 
@@ -110,7 +147,7 @@ public final class Takeover {
   private Mono<Descriptor> described() {
     return envelope
         .opener
-        .describe()
+        .describeAfresh()
         .doOnNext(descriptor -> {
           envelope.sweepAlso(descriptor.tiers());
           Set<Descriptor.Arrangement> places = new LinkedHashSet<>();
@@ -169,7 +206,7 @@ public final class Takeover {
     while (!unstarted.isEmpty()
         && (complete || waiting.size() - unstarted.size() < KEYS_AT_A_TIME)) {
       Key key = unstarted.remove();
-      (sources == null ? described().then() : Mono.<Void>empty())
+      (sources == null ? sharedDescription.then() : Mono.<Void>empty())
           .thenMany(Flux.defer(() -> Flux.fromIterable(requireNonNull(sources))))
           .filter(_ -> !complete)
           .concatMap(source -> source.move(key))

@@ -168,9 +168,14 @@ public final class Router {
 
   /** Sends one untracked command to the primary of a key that need not be in any partition. */
   public Mono<Answer> call(byte[] key, Function<Session, Command> command) {
+    return call(key, false, command);
+  }
+
+  /** As that, on the tracked connection if asked. */
+  public Mono<Answer> call(byte[] key, boolean tracked, Function<Session, Command> command) {
     return routed(sink ->
         new RedirectingRequest(
-                this, RedirectingRequest.NO_PARTITION, new Single(command, false, true, sink))
+                this, RedirectingRequest.NO_PARTITION, new Single(command, tracked, true, sink))
             .toOwnerOf(key));
   }
 
