@@ -5,6 +5,7 @@ import static org.awaitility.Awaitility.await;
 import dev.rekindle.CacheBuilder;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.Rekindle;
+import dev.rekindle.testing.RedisServer;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import org.awaitility.core.ConditionFactory;
@@ -43,6 +44,13 @@ final class Clients {
 
   static CacheBuilder<String, String> strings(Rekindle rekindle, String name) {
     return rekindle.cache(name, String.class, String.class).ttl(LONG_TTL);
+  }
+
+  /** Sets {@code min-replicas-to-write}. An instance on Redis 6.2 takes a moment to learn of it. */
+  static void demandAReplica(RedisServer redis, Rekindle rekindle) {
+    redis.commands().configSet("min-replicas-to-write", "1");
+    Mono<Void> write = strings(rekindle, "probe").build().invalidate("k");
+    eventually().until(() -> result(write.thenReturn(false).onErrorReturn(true)));
   }
 
   static <T> T result(Mono<T> call) {

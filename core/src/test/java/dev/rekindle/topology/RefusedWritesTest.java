@@ -10,7 +10,6 @@ import static dev.rekindle.topology.Clients.result;
 import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.rekindle.OverloadedException;
 import dev.rekindle.ReactiveCache;
@@ -18,6 +17,7 @@ import dev.rekindle.Rekindle;
 import dev.rekindle.RekindleException;
 import dev.rekindle.testing.Port;
 import dev.rekindle.testing.RedisServer;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AutoClose;
@@ -45,9 +45,7 @@ class RefusedWritesTest {
   @ParameterizedTest
   @EnumSource
   void aMissIsLoadedAndAWriteFailsUntilRedisTakesWritesAgain(Refusal refusal) {
-    assumeFalse(
-        refusal == Refusal.NOREPLICAS && redis.info("redis_version").startsWith("6."),
-        "its scripts write without replicas");
+
     refuse(refusal, true);
 
     assertThat(result(cache.get("a", Mono::just))).isEqualTo("a");
@@ -73,6 +71,21 @@ class RefusedWritesTest {
     source.tryEmitValue("loaded").orThrow();
 
     assertThat(caller).succeedsWithin(PATIENCE).isEqualTo("loaded");
+  }
+
+  @Test
+  void withoutReplicasNoWriteChangesAnythingFromAnInstancesFirstOn() {
+    result(cache.put("a", "stored"));
+    redis.commands().configSet("min-replicas-to-write", "1");
+
+    try (Rekindle later = connected(redis.uri())) {
+      var same = strings(later, "c").tags((key, _) -> List.of(key)).build();
+      for (Mono<?> write :
+          List.of(same.put("a", "new"), same.remove("a"), same.invalidateTag("a"), same.clear())) {
+        assertThatThrownBy(() -> result(write)).hasMessageContaining("NOREPLICAS");
+      }
+      assertThat(result(cache.get("a"))).isEqualTo("stored");
+    }
   }
 
   @Test
@@ -119,7 +132,13 @@ class RefusedWritesTest {
   private void refuse(Refusal refusal, boolean on) {
     switch (refusal) {
       case OOM -> redis.commands().configSet("maxmemory", on ? "1" : "0");
-      case NOREPLICAS -> redis.commands().configSet("min-replicas-to-write", on ? "1" : "0");
+      case NOREPLICAS -> {
+        if (on) {
+          Clients.demandAReplica(redis, rekindle);
+        } else {
+          redis.commands().configSet("min-replicas-to-write", "0");
+        }
+      }
       case READONLY ->
           redis.call(
               "REPLICAOF",

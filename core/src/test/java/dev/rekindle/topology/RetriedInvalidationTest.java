@@ -8,7 +8,6 @@ import static dev.rekindle.topology.Clients.result;
 import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
@@ -58,8 +57,7 @@ class RetriedInvalidationTest {
   }
 
   private void demandAReplica() {
-    assumeFalse(redis.info("redis_version").startsWith("6."), "its scripts write without replicas");
-    redis.commands().configSet("min-replicas-to-write", "1");
+    Clients.demandAReplica(redis, rekindle);
   }
 
   @BeforeEach

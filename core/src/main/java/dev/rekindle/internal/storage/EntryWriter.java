@@ -75,7 +75,8 @@ public final class EntryWriter extends ScriptBatcher {
         changed.putInt(Changes.digest(item.key.id));
       }
     }
-    return command.add(Arrays.copyOf(changed.array(), changed.position())).fenced();
+    command.add(Arrays.copyOf(changed.array(), changed.position()));
+    return envelope.asWrite(command, partition, session);
   }
 
   private void addBody(Command command, int partition, Write write, long stamp) {

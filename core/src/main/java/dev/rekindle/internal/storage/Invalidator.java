@@ -87,7 +87,7 @@ public final class Invalidator {
   private Mono<Reply> call(int partition, Supplier<Command> command) {
     return envelope
         .router
-        .call(partition, false, _ -> command.get().fenced())
+        .call(partition, false, session -> envelope.asWrite(command.get(), partition, session))
         .doOnNext(answer -> answer.session().sawMicros(answer.reply().number(0)))
         .map(Router.Answer::reply);
   }

@@ -34,6 +34,7 @@ public final class ScriptEnvelope {
   static final String OVERDUE = "overdue";
   static final String DISPLACED = "displaced";
   static final String TIER = "due:";
+  static final String CHANGES = "changes";
   static final String TAGS = "tags";
   static final String TAGGED = "tagged";
 
@@ -212,6 +213,14 @@ public final class ScriptEnvelope {
     }
   }
 
+  /** Marks a script's call as a user's write, which must not land late or without replicas. */
+  Command asWrite(Command script, int partition, Session session) {
+    if (session.scriptsEvadeReplicaDemand()) {
+      script.probedBy(Command.of("HDEL", keyspace.place().ownKey(partition, CHANGES), ""));
+    }
+    return script.fenced();
+  }
+
   /** Starts the call of a script that works only on the cache's own keys. */
   Command script(Script script, int partition, byte[] actions) {
     return script(script, partition, List.of(), List.of(), actions, 0);
@@ -302,7 +311,7 @@ public final class ScriptEnvelope {
     if (tagged) {
       names.addAll(List.of(TAGS, TAGGED));
     }
-    names.add("changes");
+    names.add(CHANGES);
     return Stream.concat(
             names.stream().map(what -> place.ownKey(partition, what).getBytes(UTF_8)),
             Stream.of(place.stateKey(partition), settings.array()))

@@ -31,6 +31,7 @@ public final class Command {
   Function<ByteBuffer, Object> reader = Reply::copy;
   int count;
   @Nullable Supplier<Mono<?>> preparation;
+  @Nullable Command probe;
   private boolean fenced;
   private List<Insert> inserts = List.of();
   private byte[] encoded;
@@ -92,6 +93,15 @@ public final class Command {
   /** Sets what must be done, on the loop, before a script that says UNOPENED is sent again. */
   public Command preparedBy(Supplier<Mono<?>> preparation) {
     this.preparation = preparation;
+    return this;
+  }
+
+  /**
+   * Sends a harmless write first, and this command only if that is not refused for lack of
+   * replicas.
+   */
+  public Command probedBy(Command write) {
+    probe = write;
     return this;
   }
 

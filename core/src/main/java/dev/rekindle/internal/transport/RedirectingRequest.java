@@ -81,6 +81,14 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
     session = current;
     script = command.script;
     preparation = command.preparation;
+    if (command.probe == null) {
+      send(command, current, this);
+    } else {
+      send(command.probe, current, new Probe(() -> send(command, current, this)));
+    }
+  }
+
+  private void send(Command command, Session current, Link.Callback callback) {
     Link link = current.link(request.tracked());
     if (command.hasDeadline()) {
       setDeadline(command, link.pace.allowanceMillis(command.bytes()), current);
@@ -88,7 +96,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
     if (asking) {
       link.send(Command.of("ASKING"), new Asking());
     }
-    link.send(command, this);
+    link.send(command, callback);
   }
 
   private void setDeadline(Command command, long allowanceMillis, Session current) {
@@ -170,6 +178,34 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
       router.pauses.after(RETRY_MILLIS, attempt);
     } else {
       attempt.run();
+    }
+  }
+
+  /** Any other refusal is left to the command itself, which may not meet it. */
+  private final class Probe implements Link.Callback {
+    private final Runnable proceed;
+
+    Probe(Runnable proceed) {
+      this.proceed = proceed;
+    }
+
+    @Override
+    public void replied(Reply reply) {
+      proceed.run();
+    }
+
+    @Override
+    public void refused(String error) {
+      if (error.startsWith("NOREPLICAS")) {
+        fail(Failures.ofReply(error));
+      } else {
+        proceed.run();
+      }
+    }
+
+    @Override
+    public void failed(RuntimeException failure) {
+      fail(failure);
     }
   }
 

@@ -40,6 +40,7 @@ public final class Session {
   private long heartbeats;
   private boolean ended;
   private boolean redis6;
+  private boolean mayDemandReplicas;
   private boolean retryingTracking;
 
   private volatile long trustedUntil;
@@ -119,7 +120,22 @@ public final class Session {
             e -> !(e instanceof RedisUnavailableException),
             e -> Mono.just(EvictionPolicy.refused(e, connector.assumedPolicy)))
         .doOnNext(found -> policy = found)
+        .then(Mono.defer(() -> redis6 ? readReplicaDemand() : Mono.empty()));
+  }
+
+  /** The field is there only while {@code min-replicas-to-write} is set. */
+  private Mono<Void> readReplicaDemand() {
+    return plain
+        .call(Command.of("INFO", "replication"))
+        .map(info -> !info.infoField("min_slaves_good_slaves").isEmpty())
+        .onErrorReturn(e -> !(e instanceof RedisUnavailableException), true)
+        .doOnNext(found -> mayDemandReplicas = found)
         .then();
+  }
+
+  /** Returns whether a script could write although {@code min-replicas-to-write} forbids it. */
+  public boolean scriptsEvadeReplicaDemand() {
+    return mayDemandReplicas;
   }
 
   /** Checks the role and samples the clock. Earlier pushes have arrived when it completes. */
