@@ -4,6 +4,7 @@ import static dev.rekindle.contract.Fleet.TTL;
 import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.contract.Fleet;
@@ -120,13 +121,40 @@ class OrderedWritesTest extends OnOneServer {
   }
 
   @Behaviour
-  void anExpiringCacheKeepsADeadlineWhicheverWriteWins() {
-    SharedCache cache = fleet.build(options -> options.ttl(TTL).reliableExpiry().build());
-    long first = System.nanoTime();
-    writeThrough(cache.there(), "newer", System.nanoTime());
+  void anExpiringCacheKeepsTheValueThatOvertookAWriteAndSaysSo() {
+    for (int laterBatches : List.of(0, 520)) {
+      SharedCache cache = expiring();
+      long first = System.nanoTime();
+      cache.redis().awaitTime(cache.redis().now().plusMillis(2));
+      writeThrough(cache.there(), "newer", System.nanoTime());
+      await(cache.there().invalidate("other").repeat(laterBatches).then());
 
-    writeThrough(cache.here(), "older", first);
+      assertThatThrownBy(() -> writeThrough(cache.here(), "older", first))
+          .hasMessageContaining("Either can be the newer");
 
-    assertThat(await(cache.there().remainingTtl("k"))).isPositive();
+      assertThat(await(cache.there().get("k"))).isEqualTo("newer");
+      assertThat(await(cache.there().remainingTtl("k"))).isPositive();
+    }
+  }
+
+  @Behaviour
+  void anExpiringCacheStoresWhateverHasNoRivalValue() {
+    SharedCache cache = expiring();
+    for (String value : keys(50)) {
+      writeThrough(cache.here(), value, System.nanoTime());
+    }
+    long began = System.nanoTime();
+    await(cache.there().invalidate("other").repeat(520).then());
+    writeThrough(cache.here(), "slow", began);
+    writeThrough(cache.there(), "slow", began);
+    await(cache.there().invalidate("k"));
+
+    writeThrough(cache.here(), "last", began);
+
+    assertThat(await(cache.there().get("k"))).isEqualTo("last");
+  }
+
+  private SharedCache expiring() {
+    return fleet.build(options -> options.ttl(TTL).reliableExpiry().build());
   }
 }

@@ -71,7 +71,8 @@ public final class CacheOperators {
   /**
    * Stores the value that a write emits, and invalidates the key if it emits none or the value
    * cannot be stored. It also invalidates the key if another write of it overlapped this one,
-   * because either value could be the newer.
+   * because either value could be the newer. An expiring cache keeps the other value instead, and
+   * the result is an error.
    */
   public static <K, V> Function<Mono<V>, Mono<V>> writeThrough(ReactiveCache<K, V> cache, K key) {
     CacheUpdate invalidation = CacheUpdate.of(cache, cache.invalidate(key));

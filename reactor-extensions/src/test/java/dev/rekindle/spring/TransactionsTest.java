@@ -184,6 +184,23 @@ class TransactionsTest {
     };
   }
 
+  @Test
+  void ofTwoWriteThroughsInOneTransactionTheLaterIsStored() {
+    ReactiveCache<Long, String> expiring =
+        APP.getBean(RekindleCaches.class)
+            .cache("deadlines", Long.class, String.class)
+            .ttl(Duration.ofHours(1))
+            .reliableExpiry()
+            .build();
+
+    for (ReactiveCache<Long, String> target : List.of(cache, expiring)) {
+      Mono<String> first = Mono.just("first").transform(writeThrough(target, id));
+      new Open(first.then(update(id).transform(writeThrough(target, id)))).commit();
+
+      assertThat(target.get(id).block()).isEqualTo("new");
+    }
+  }
+
   enum Read {
     CACHEABLE,
     CACHED,

@@ -7,6 +7,7 @@ import dev.rekindle.CacheStats;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.ReindexProgress;
+import dev.rekindle.RekindleException;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.loading.GetPipeline;
 import dev.rekindle.internal.policy.Lifetimes;
@@ -143,12 +144,20 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
 
   @Override
   public Mono<Void> writeThrough(K key, V value, EntryTerms terms, long beganNanos) {
-    if (this instanceof ExpiringCache) {
-      return put(key, value, terms); // Losing a race must not cost it a deadline.
-    }
-    return write(() ->
-        Write.putIfUnchangedElseDelete(
-            encoding.key(key), encoding.entry(key, value, terms), beganNanos));
+    return emitted(
+        writes.one(
+            () ->
+                Write.putUnlessOvertaken(
+                    encoding.key(key), encoding.entry(key, value, terms), beganNanos),
+            outcome -> {
+              if (!outcome.applied() && this instanceof ExpiringCache) {
+                throw new RekindleException(
+                    "Cache \"%s\" kept a value that was stored while this one was written to the source. Either can be the newer: read the source, and put that"
+                        .formatted(name()),
+                    null);
+              }
+              return null;
+            }));
   }
 
   @Override

@@ -114,8 +114,11 @@ public final class Write {
     return new Write('T', key, new EncodedEntry('E', 0, EncodedEntry.NOTHING, tag));
   }
 
-  /** Returns a put that becomes a delete if the key may have changed since a moment. */
-  public static Write putIfUnchangedElseDelete(Key key, EncodedEntry encoded, long beganNanos) {
+  /**
+   * Returns a put that becomes a delete if the key may have changed since a moment. In an expiring
+   * cache it does nothing instead, and only if another value has been stored since.
+   */
+  public static Write putUnlessOvertaken(Key key, EncodedEntry encoded, long beganNanos) {
     return new Write('W', key, encoded, null, true, beganNanos);
   }
 

@@ -10,8 +10,9 @@ import reactor.core.publisher.Mono;
 public interface OrderedWrites<K, V> {
   /**
    * Stores what was written to the source. If the key, one of its tags or the whole cache may have
-   * changed since then, it invalidates the key instead. An expiring cache always stores. Fails as a
-   * {@code put} does.
+   * changed since then, it invalidates the key instead. An expiring cache stores, unless another
+   * value has been stored since: it then keeps that, and fails. It also fails as a {@code put}
+   * does.
    */
   Mono<Void> writeThrough(K key, V value, EntryTerms terms, long beganNanos);
 

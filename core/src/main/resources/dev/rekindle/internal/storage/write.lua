@@ -10,7 +10,8 @@
 --           K delete, but return a live value instead unless it has the stamp in the detail
 --           T delete if it has the tag in the detail
 --           G give the body's tags to the value with its stamp
---           W put if the condition in the detail holds, or else delete
+--           W put if the condition in the detail holds, or else delete. An expiring cache puts, unless another
+--             value has been stored since the condition's time.
 --           F put if absent and the condition holds
 --           M adopt an entry from another place if the condition holds; the time of its writing follows that
 -- An ending is @ and an instant, + and a time from now, or = and zero for the old value's; then the lifetime that
@@ -40,9 +41,11 @@ end
 
 local changedHere, records, latest = {}, {}, nil
 
+-- Returns nil where the record cannot tell.
 local function holds(key, condition)
   local since, trusted, digests = unpackBytes('>I7BI2c0', condition)
-  if changedHere[key] or since <= blindUntil or since > micros then return false end
+  if changedHere[key] then return false end
+  if since <= blindUntil or since > micros then return nil end
   latest = latest or tonumber(call('HGET', changesKey, 'n')) or 0
   for n = latest, math.max(1, latest - RING + 1), -1 do
     records[n] = records[n] or call('HGET', changesKey, integer(n % RING))
@@ -51,7 +54,16 @@ local function holds(key, condition)
       if string.find(records[n], sub(digests, at, at + 3), 8, true) then return false end
     end
   end
-  return latest <= RING and (trusted == 1 or (tonumber(call('HGET', changesKey, 'from')) or since) < since)
+  return latest <= RING and (trusted == 1 or (tonumber(call('HGET', changesKey, 'from')) or since) < since) or nil
+end
+
+-- Without the record, the entry's own time tells, unless a read can have set it.
+local function isOvertaken(key, old, body, condition)
+  local since = unpackBytes('>I7', condition)
+  if not isLive(old) or since == 0 or (old.written + 1) * 1000 <= since then return false end
+  if sub(old.raw, old.size + 1) == sub(dating .. body, parse(dating .. body).size + 1) then return false end
+  local unchanged = holds(key, condition)
+  return unchanged == false or (unchanged == nil and not old.limit and old.written * 1000 > since)
 end
 
 local perform = {}
@@ -111,6 +123,7 @@ function perform.G(key, old, body)
 end
 
 function perform.W(key, old, body, condition)
+  if reliable then return isOvertaken(key, old, body, condition) and 0 or perform.P(key, old, body) end
   if holds(key, condition) then return perform.P(key, old, body) end
   delete(key, old)
   return 0

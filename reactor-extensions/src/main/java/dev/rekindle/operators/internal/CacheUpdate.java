@@ -13,8 +13,19 @@ import reactor.core.publisher.Mono;
  *
  * @param certain runs if the write is known to have happened
  * @param inDoubt runs if it may have happened
+ * @param storedKey the key whose entry {@code certain} replaces with a value, if any
  */
-public record CacheUpdate(String cacheName, Mono<Void> certain, Mono<Void> inDoubt) {
+public record CacheUpdate(
+    String cacheName, Mono<Void> certain, Mono<Void> inDoubt, @Nullable Object storedKey) {
+
+  public CacheUpdate(String cacheName, Mono<Void> certain, Mono<Void> inDoubt) {
+    this(cacheName, certain, inDoubt, null);
+  }
+
+  /** Returns this update with other steps. */
+  public CacheUpdate with(Mono<Void> newCertain, Mono<Void> newInDoubt) {
+    return new CacheUpdate(cacheName, newCertain, newInDoubt, storedKey);
+  }
 
   /** An invalidation. Dropping a copy needlessly is harmless; dropping data is not. */
   public static CacheUpdate of(ReactiveCache<?, ?> cache, Mono<Void> invalidation) {
@@ -42,13 +53,12 @@ public record CacheUpdate(String cacheName, Mono<Void> certain, Mono<Void> inDou
   private static <K> CacheUpdate storing(ReactiveCache<K, ?> cache, K key, Mono<Void> write) {
     Mono<Void> drop = of(cache, cache.invalidate(key)).inDoubt;
     Mono<Void> put = write.onErrorResume(error -> drop.onErrorComplete().then(Mono.error(error)));
-    return new CacheUpdate(cache.name(), put, drop);
+    return new CacheUpdate(cache.name(), put, drop, key);
   }
 
   /** Hands this update's failure to a handler, which may swallow it. */
   public CacheUpdate onError(Function<RuntimeException, Mono<Void>> handler) {
-    return new CacheUpdate(
-        cacheName, certain.onErrorResume(RuntimeException.class, handler), inDoubt);
+    return with(certain.onErrorResume(RuntimeException.class, handler), inDoubt);
   }
 
   /** Runs the update now, or after the commit of the subscriber's transaction. */

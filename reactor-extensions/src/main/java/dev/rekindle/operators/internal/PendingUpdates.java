@@ -71,8 +71,21 @@ public final class PendingUpdates {
   }
 
   private synchronized List<CacheUpdate> end() {
-    List<CacheUpdate> due = ended ? List.of() : List.copyOf(updates);
+    List<CacheUpdate> due = ended ? List.of() : withoutReplacedPuts();
     ended = true;
     return due;
+  }
+
+  /** A later write-through would take the transaction's own put for a rival's. */
+  private List<CacheUpdate> withoutReplacedPuts() {
+    Set<List<Object>> stored = new HashSet<>();
+    List<CacheUpdate> kept = new ArrayList<>();
+    for (CacheUpdate update : updates.reversed()) {
+      Object key = update.storedKey();
+      if (key == null || stored.add(List.of(update.cacheName(), key))) {
+        kept.add(update);
+      }
+    }
+    return kept.reversed();
   }
 }

@@ -236,7 +236,7 @@ public final class NamedCache implements Cache {
     CacheUpdate update = CacheUpdate.put(anyView(), cacheKey, value);
     if (value != null) {
       Mono<Void> put = write(value, view -> CacheUpdate.put(view, cacheKey, value).certain());
-      update = new CacheUpdate(name, put, update.inDoubt());
+      update = update.with(put, update.inDoubt());
     }
     CallerThread.write(order.write(cacheKey, update).submit());
   }

@@ -39,8 +39,7 @@ public final class WriteOrder {
   }
 
   CacheUpdate write(@Nullable Object key, CacheUpdate update) {
-    return new CacheUpdate(
-        update.cacheName(), write(key, update.certain()), write(key, update.inDoubt()));
+    return update.with(write(key, update.certain()), write(key, update.inDoubt()));
   }
 
   private Mono<Void> write(@Nullable Object key, Mono<Void> write) {
