@@ -159,6 +159,7 @@
           <execution>
             <!-- The Redis fixture, shared with the other modules. -->
             <id>fixture</id>
+            <phase>process-test-classes</phase>
             <goals>
               <goal>test-jar</goal>
             </goals>

@@ -6,7 +6,6 @@ import static org.awaitility.Awaitility.await;
 
 import dev.rekindle.test.RekindleExtension;
 import dev.rekindle.test.TestRedis;
-import dev.rekindle.testing.RedisServer;
 import java.io.File;
 import java.time.Duration;
 import java.util.List;
@@ -39,10 +38,6 @@ class LivePageTest {
 
   @AutoClose private static RunningShop shop;
   private static TestRedis redis;
-
-  static {
-    RedisServer.lendToTestSupport();
-  }
 
   @AutoClose("quit")
   private static final ChromeDriver browser = chromium();

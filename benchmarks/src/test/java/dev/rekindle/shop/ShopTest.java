@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rekindle.ExpiryStats;
 import dev.rekindle.test.RekindleExtension;
 import dev.rekindle.test.TestRedis;
-import dev.rekindle.testing.RedisServer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -31,10 +30,6 @@ class ShopTest {
 
   @AutoClose private static RunningShop shop;
   private static TestRedis redis;
-
-  static {
-    RedisServer.lendToTestSupport();
-  }
 
   @BeforeAll
   static void startTheShop(TestRedis server) {

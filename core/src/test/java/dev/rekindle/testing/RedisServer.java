@@ -82,12 +82,6 @@ public final class RedisServer implements RedisDeployment {
     return Shared.INSTANCE;
   }
 
-  /** Makes the product's test support start the fixture's binary, which needs nothing installed. */
-  public static void lendToTestSupport() {
-    Launcher.binary()
-        .ifPresent(path -> System.setProperty("rekindle.test.redis-binary", path.toString()));
-  }
-
   public String host() {
     return Port.LOOPBACK;
   }

@@ -6,6 +6,7 @@ import static dev.rekindle.topology.Clients.strings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.abort;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.RedisSetupException;
@@ -155,6 +156,7 @@ class TlsTest {
 
   @Test
   void aRedirectionToAnIpAddressLeadsToTheNameThatItsNodeAnnounces() throws Exception {
+    assumeFalse(redis.info("redis_version").startsWith("6."), "host names came with Redis 7");
     try (TlsCluster tls =
             new TlsCluster(localhost, localhost, "--cluster-announce-hostname", "localhost")
                 .announcingProxies();

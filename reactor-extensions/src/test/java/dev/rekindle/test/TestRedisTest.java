@@ -37,10 +37,6 @@ import reactor.core.publisher.Mono;
 
 @ExtendWith(RekindleExtension.class)
 class TestRedisTest {
-  static {
-    RedisServer.lendToTestSupport();
-  }
-
   private final TestRedis redis;
   private final Rekindle rekindle;
   private final List<String> handled = new CopyOnWriteArrayList<>();

@@ -1,6 +1,7 @@
 package dev.rekindle.internal.engine;
 
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import reactor.core.Disposable;
@@ -19,7 +20,13 @@ public interface Clock {
         @Override
         public Disposable schedule(ScheduledExecutorService thread, long nanos, Runnable task) {
           Future<?> timer = thread.schedule(task, nanos, TimeUnit.NANOSECONDS);
-          return () -> timer.cancel(false);
+          return () -> {
+            try {
+              timer.cancel(false);
+            } catch (RejectedExecutionException _) {
+              // Netty cancels on the thread, which has ended and taken its timers along.
+            }
+          };
         }
       };
 

@@ -28,8 +28,8 @@ final class Connector {
   /** The lanes' windows keep far below this. */
   private static final int MAX_QUEUED_COMMANDS = 1 << 20;
 
-  /** A name lookup cannot be broken off. */
-  private static final Duration DIALS_END_WITHIN = Duration.ofSeconds(1);
+  /** A name lookup cannot be broken off, nor the loading of classes for a JVM's first dial. */
+  private static final Duration DIALS_END_WITHIN = Duration.ofSeconds(10);
 
   final Loop loop;
   final long commandTimeoutMillis;

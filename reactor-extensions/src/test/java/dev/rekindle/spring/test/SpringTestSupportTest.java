@@ -10,7 +10,6 @@ import dev.rekindle.spring.OnExpiry;
 import dev.rekindle.spring.RekindleCaches;
 import dev.rekindle.spring.autoconfigure.RekindleAutoConfiguration;
 import dev.rekindle.test.TestRedis;
-import dev.rekindle.testing.RedisServer;
 import java.net.ConnectException;
 import java.net.Socket;
 import java.net.URI;
@@ -40,10 +39,6 @@ import org.springframework.data.redis.core.StringRedisTemplate;
     })
 @AutoConfigureTestRedis
 class SpringTestSupportTest {
-  static {
-    RedisServer.lendToTestSupport();
-  }
-
   @Configuration(proxyBeanMethods = false)
   @ImportAutoConfiguration({RekindleAutoConfiguration.class, DataRedisAutoConfiguration.class})
   static class Shop {
