@@ -28,6 +28,11 @@ public final class SteppedEngine implements Clock {
     return handoffs;
   }
 
+  /** Moves the time on, and fires no timer. */
+  public void skip(long nanos) {
+    now += nanos;
+  }
+
   @Override
   public long nanos() {
     return now;

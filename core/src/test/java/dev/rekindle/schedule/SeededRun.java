@@ -25,6 +25,7 @@ import java.util.function.Function;
  */
 final class SeededRun {
   private static final int STEPS = 300;
+  private static final Duration LONGEST_STRIDE = Duration.ofSeconds(1);
   private static final Duration TIME_TO_END = SteppedInstance.BEYOND_A_RUN.multipliedBy(3);
 
   /** The seed's steps, and the calls' results among them. */
@@ -136,11 +137,18 @@ final class SeededRun {
       steps.addAll(application.loaderEndings());
       steps.forEach(step -> step.action().run());
       if (steps.isEmpty() && nanos > 0) {
-        instances.stream()
-            .flatMap(instance -> instance.engine.timers().stream())
-            .min(comparingLong(timer -> timer.due))
-            .ifPresent(timer -> timer.fire());
+        passTime((latestTime() - start) / 20);
       }
+    }
+  }
+
+  /** Fires each instance's next timer late. The strides grow, so that a long wait is soon over. */
+  private void passTime(long stride) {
+    for (SteppedInstance instance : instances) {
+      instance.engine.skip(Math.min(stride, LONGEST_STRIDE.toNanos()));
+      instance.engine.timers().stream()
+          .min(comparingLong(timer -> timer.due))
+          .ifPresent(timer -> timer.fire());
     }
   }
 
