@@ -230,7 +230,7 @@ public final class Rekindle implements AutoCloseable {
     /**
      * Spreads each cache over this many hash tags, from 1 to 1024, for a large Cluster. By default
      * a Cluster or a sharded endpoint gets 64 and a single primary none. An instance with more
-     * takes a cache over, and those with fewer are then refused.
+     * takes a cache over, and those with fewer follow it.
      */
     public Builder partitions(int count) {
       Checks.argument(

@@ -26,6 +26,7 @@ import io.netty.channel.ChannelPromise;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -96,7 +97,7 @@ class DisagreementTest extends ExpiryFixture {
   }
 
   @Test
-  void turningReliableExpiryOnKeepsTheEntriesAndRefusesTheWritesOfInstancesWithout() {
+  void turningReliableExpiryOnKeepsTheEntriesAndInstancesWithoutFollow() {
     ReactiveCache<String, String> before = ordinary().build();
     await(before.put("cleared", "v").then(before.clear()));
     putUntil(before, keys(200), stored.now().plus(HOUR));
@@ -106,20 +107,70 @@ class DisagreementTest extends ExpiryFixture {
     assertThat(await(after.get("k7"))).isEqualTo(valueOf("k7"));
     for (ReactiveCache<String, String> other :
         List.of(before, ordinary().tiers(ExpiryTiers.indexed()).build())) {
-      assertThat(await(other.get("k0", Mono::just))).isEqualTo("k0");
-      for (Mono<?> write : List.of(other.put("k0", "v"), other.invalidate("k1"), other.clear())) {
-        assertThatThrownBy(() -> await(write))
-            .hasMessageContaining("reliableExpiry is on in Redis, and off here");
-      }
+      assertThat(await(other.get("k0", Mono::just))).isEqualTo(valueOf("k0"));
+      await(other.put("gone", "v").then(other.invalidate("gone")));
+      await(other.put("k200", valueOf("k200")));
     }
     assertNoWork(after);
     stored.age(HOUR);
-    assertEvents(after, keys(200));
-    assertWork(after, 0, 200, 0);
+    assertEvents(after, keys(201));
+    assertWork(after, 0, 201, 0);
   }
 
   @Test
-  void morePartitionsTakeEntriesAndEventsAlongAndFewerAreRefused() {
+  void anOrdinaryInstanceIsRefusedUnlessTheCacheWasAnOrdinaryOneUntilLately() {
+    await(expiring().build().put("k", "v"));
+
+    assertOrdinaryIsRefused();
+  }
+
+  @Test
+  void aDayAfterReliableExpiryWasTurnedOnAnOrdinaryInstanceIsRefused() {
+    await(ordinary().build().put("k", "v"));
+    await(expiring().build().expiryStats());
+    RedisCommands<String, String> redis = stored.redis().primaries().get(0).commands();
+    Matcher until = Pattern.compile("(?<=ordinary=)\\d+").matcher(redis.get(name + "#layout"));
+    redis.set(
+        name + "#layout",
+        until.replaceFirst(
+            time -> Long.toString(Long.parseLong(time.group()) - 24 * HOUR.toMillis() - 1_000)));
+
+    assertOrdinaryIsRefused();
+  }
+
+  private void assertOrdinaryIsRefused() {
+    ReactiveCache<String, String> other = ordinary().build();
+    assertThat(await(other.get("k", Mono::just))).isEqualTo("k");
+    for (Mono<?> write : List.of(other.put("k", "v"), other.invalidate("k"), other.clear())) {
+      assertThatThrownBy(() -> await(write))
+          .hasMessageContaining("reliableExpiry is on in Redis, and off here");
+    }
+  }
+
+  @Test
+  void anOrdinaryInstanceDestroysNoDataToRepairAWriteOrToReplaceWhatItCannotRead() {
+    RedisServer server = ownServer();
+    server.call("ACL", "SETUSER", "old", "on", ">secret", "~*", "+@all");
+    ReactiveCache<String, String> before =
+        on(closeLater(connect(server.uri().replace("//", "//old:secret@")))).build();
+    await(before.put("k", "v"));
+    server.call("ACL", "SETUSER", "old", "-@scripting");
+    assertThatThrownBy(() -> await(before.put("k", "refused"))).hasMessageContaining("ACL");
+    assertThatThrownBy(() -> await(before.clear())).hasMessageContaining("ACL");
+    ExpiringCache<String, String> after = expiring().schemaVersion(2).build();
+    await(after.put("k", "data"));
+
+    server.call("ACL", "SETUSER", "old", "+@all");
+
+    eventually(() ->
+        assertThat(await(before.put("own", "v").then(before.get("own")).onErrorComplete()))
+            .isEqualTo("v"));
+    assertThat(await(before.get("k", Mono::just))).isEqualTo("k");
+    assertThat(await(after.get("k"))).isEqualTo("data");
+  }
+
+  @Test
+  void morePartitionsTakeEntriesAndEventsAlongAndInstancesWithFewerFollow() {
     ExpiringCache<String, String> before =
         inPartitions(4).tags((key, _) -> List.of(key)).reliableExpiry().build();
     putDue(before, keys(201));
@@ -136,13 +187,10 @@ class DisagreementTest extends ExpiryFixture {
     assertThat(await(after.get("live"))).isEqualTo("v");
     assertThat(await(after.get("tagged"))).isNull();
     assertEvents(after, keys(201));
-    for (Mono<?> call : List.of(left.put("k", "v"), left.get("live"), left.remove("live"))) {
-      assertThatThrownBy(() -> await(call))
-          .isInstanceOf(RedisSetupException.class)
-          .hasMessageContaining("partitions is 16 in Redis, and 4 here");
-    }
-    assertThatThrownBy(() -> await(expiring().build().get("live")))
-        .hasMessageContaining("partitions is 16 in Redis, and not set here");
+    await(left.put("k", "from the left"));
+    assertThat(await(after.get("k"))).isEqualTo("from the left");
+    assertThat(await(expiring().build().remove("live"))).isEqualTo("v");
+    assertThat(await(left.get("live"))).isNull();
   }
 
   @Test
@@ -171,19 +219,16 @@ class DisagreementTest extends ExpiryFixture {
   }
 
   @Test
-  void anOvertakenInstanceCannotChangeOrListTheGroups() {
+  void anOvertakenInstanceChangesTheGroupsWhereTheyAreNow() {
     ExpiryAdmin<String> left = inPartitions(4).reliableExpiry().build().admin();
     await(left.createGroup("billing"));
     ExpiringCache<String, String> after = inPartitions(16).reliableExpiry().build();
     await(after.expiryStats());
 
-    for (Mono<?> call :
-        List.of(left.createGroup("mail"), left.retireGroup("billing"), left.groups().count())) {
-      assertThatThrownBy(() -> await(call))
-          .isInstanceOf(RedisSetupException.class)
-          .hasMessageContaining("partitions is 16 in Redis, and 4 here");
-    }
-    assertThat(await(after.admin().groups().collectList())).containsExactly("billing");
+    await(left.createGroup("mail").then(left.retireGroup("billing")));
+
+    assertThat(await(left.groups().collectList())).containsExactly("mail");
+    assertThat(await(after.admin().groups().collectList())).containsExactly("mail");
   }
 
   @Test
@@ -251,10 +296,12 @@ class DisagreementTest extends ExpiryFixture {
     ReactiveCache<String, String> before = ordinary().build();
     await(before.put("k", "old"));
 
-    await(inPartitions(4).build().put("k", "new"));
+    ReactiveCache<String, String> after = inPartitions(4).build();
+    await(after.put("k", "new"));
 
-    assertThat(await(before.get("k", _ -> Mono.just("new")))).isEqualTo("new");
-    assertThatThrownBy(() -> await(before.invalidate("k"))).hasMessageContaining("partitions is 4");
+    assertThat(await(before.get("k"))).isEqualTo("new");
+    await(before.invalidate("k"));
+    assertThat(await(after.get("k"))).isNull();
   }
 
   @ParameterizedTest
@@ -276,7 +323,8 @@ class DisagreementTest extends ExpiryFixture {
         assertThat(await(Flux.fromIterable(keys(50)).flatMap(cache::get).count())).isZero();
       }
     });
-    assertThatThrownBy(() -> await(fewer.put("k", "v"))).hasMessageContaining("partitions is 16");
+    await(fewer.put("k", "v"));
+    assertThat(await(more.get("k"))).isEqualTo("v");
     server.commands().del(name + "#layout");
     fewer.release();
     eventually(() -> assertThat(server.commands().exists(name + "#layout")).isOne());

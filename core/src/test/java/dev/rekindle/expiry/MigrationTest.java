@@ -52,8 +52,15 @@ class MigrationTest extends ExpiryFixture {
   }
 
   private void restore(String dump) throws IOException {
+    restore(dump, "");
+  }
+
+  private void restore(String dump, String keysStart) throws IOException {
     String file = "src/test/resources/dev/rekindle/expiry/format-f9-" + dump + ".txt";
     for (String line : Files.readAllLines(Path.of(file))) {
+      if (!line.startsWith(keysStart)) {
+        continue;
+      }
       String[] parts = line.split(" ", -1);
       ownerOf(parts[0])
           .commands()
@@ -276,5 +283,34 @@ class MigrationTest extends ExpiryFixture {
 
     await(other.expiryStats().then(due.expiryStats()));
     assertThat(present(other)).isEmpty();
+  }
+
+  @Test
+  void anEntryWithoutADeadlineThatAnOldInstanceWritesLaterIsTakenIn() throws IOException {
+    RedisServer server = ownServer();
+    ExpiringCache<String, String> due = due(newInstance());
+    assertNoWork(due);
+
+    restore("server", "due:forever:0");
+
+    eventually(() -> assertThat(await(due.get("forever:0"))).isEqualTo(valueOf("forever:0")));
+    eventually(() -> assertThat(server.commands().exists("due:forever:0")).isZero());
+  }
+
+  @Test
+  void copiesThatWereClearedStayInvalidWhenTheStateIsEvicted() throws IOException {
+    RedisServer server = ownServer("--maxmemory-policy", "allkeys-lru");
+    restore("server", "plain:");
+    ReactiveCache<String, String> plain = named(newInstance(), "plain").build();
+    assertThat(present(plain)).isEqualTo(LIVE);
+    server.call("ACL", "SETUSER", "default", "-scan"); // Nothing is reclaimed.
+    await(plain.clear());
+
+    server.commands().del("plain#state");
+    assertThat(present(named(newInstance(), "plain").build())).isEmpty();
+    server.commands().del("plain#state", "plain#layout");
+    assertThat(present(plain)).isEmpty();
+
+    assertThat(server.commands().exists("plain:a0")).isOne();
   }
 }

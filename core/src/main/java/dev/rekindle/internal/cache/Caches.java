@@ -91,7 +91,7 @@ public final class Caches {
                   parts.counters(),
                   parts.handoff());
           parts.lifetime().atEnd(expiries::close);
-          parts.lifetime().atEnd(parts.envelope().startTakeover()::dispose);
+          parts.envelope().startTakeover();
           return new RedisExpiringCache<>(parts, expiries);
         });
   }

@@ -150,7 +150,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
                 Write.putUnlessOvertaken(
                     encoding.key(key), encoding.entry(key, value, terms), beganNanos),
             outcome -> {
-              if (!outcome.applied() && this instanceof ExpiringCache) {
+              if (outcome.code() == Write.OVERTAKEN) {
                 throw new RekindleException(
                     "Cache \"%s\" kept a value that was stored while this one was written to the source. Either can be the newer: read the source, and put that"
                         .formatted(name()),
@@ -162,7 +162,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
 
   @Override
   public Mono<Void> fill(K key, @Nullable V value, EntryTerms terms, long beganNanos) {
-    if (this instanceof ExpiringCache) {
+    if (holdsData()) {
       return Mono.empty();
     }
     return emitted(
@@ -173,6 +173,11 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
               ? null
               : Write.putIfAbsentAndUnchanged(encoding.key(key), entry, beganNanos);
         }));
+  }
+
+  @Override
+  public boolean holdsData() {
+    return parts.envelope().holdsData();
   }
 
   @Override
@@ -317,7 +322,7 @@ class RedisCache<K, V> implements ReactiveCache<K, V>, EntryAccess<K, V>, Ordere
   /** Tells the interceptors of an invalidation, unless repeating it could destroy data. */
   private <T> Mono<T> announced(Mono<T> invalidation) {
     Mono<T> result = emitted(invalidation);
-    if (parts.interceptors().isEmpty() || this instanceof ExpiringCache) {
+    if (parts.interceptors().isEmpty() || holdsData()) {
       return result;
     }
     return Mono.deferContextual(context -> {

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
@@ -60,12 +61,14 @@ final class Agenda {
   }
 
   /**
-   * Adds the sets that are new, and assumes that the others have changed.
+   * Adds the sets that are new, drops those that are gone, and assumes that the others have
+   * changed.
    *
    * @param rest the least time between two visits that claim, so that entries come in batches
    */
   void review(List<DueSet> sets, long rest) {
     restMillis = rest;
+    slots.keySet().retainAll(sets.stream().map(DueSet::redisKey).collect(Collectors.toSet()));
     slots.keySet().forEach(this::changed);
     sets.forEach(set -> slots.computeIfAbsent(set.redisKey(), _ -> new Slot(set)));
     earliest = Long.MIN_VALUE;

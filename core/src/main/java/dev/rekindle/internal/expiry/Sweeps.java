@@ -32,7 +32,7 @@ public final class Sweeps {
 
   final Loop loop;
   final Mono<Void> closing;
-  private final Router router;
+
   private final Flux<Long> ticks;
   private final Keyspace keyspace;
   private final ScriptEnvelope envelope;
@@ -43,7 +43,7 @@ public final class Sweeps {
       ScriptEnvelope envelope,
       Flux<Long> ticks,
       Mono<Void> closing) {
-    this.router = router;
+
     this.loop = router.loop();
     this.keyspace = keyspace;
     this.envelope = envelope;
@@ -72,18 +72,20 @@ public final class Sweeps {
   }
 
   private Disposable inform(Sweep sweep, DueSets sets) {
-    return router
+    return keyspace
         .partitions()
+        .all()
         .count()
         .doOnError(RedisSetupException.class, sweep.onMistake())
         .retryWhen(Retry.fixedDelay(Long.MAX_VALUE, RETRY).scheduler(loop.scheduler()))
-        .flatMapMany(partitions ->
+        .flatMapMany(_ ->
             resets(sweep.agenda())
                 .switchMap(_ -> {
+                  int partitions = sets.partitionCount();
                   sets.forgetGroups();
                   // Another instance may also have brought another tier table.
                   sweep.agenda().review(sets.all(), restMillis(sets, partitions));
-                  return join(sets, partitions.intValue());
+                  return join(sets, partitions);
                 }))
         .subscribe();
   }
@@ -97,7 +99,7 @@ public final class Sweeps {
                     Duration.ofMillis(Sweep.retryMillisAfter(signal.failure())),
                     loop.scheduler())));
     return Flux.range(0, partitions)
-        .flatMap(partition -> sets.join(partition).retryWhen(again), partitions);
+        .flatMap(partition -> sets.join(partition).retryWhen(again), Math.max(1, partitions));
   }
 
   private static long restMillis(DueSets sets, long partitions) {

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import reactor.core.publisher.Mono;
 
 /**
  * Entries that were claimed together. Redis keeps them as one list, so that taking and
@@ -67,7 +68,8 @@ final class Claim {
     waiting = new ArrayList<>();
     boolean spill = sent.stream().anyMatch(waiter -> !waiter.acknowledges);
     group
-        .call(partition, () -> command(spill ? 'S' : 'A'))
+        .envelope
+        .inOnePlace(Mono.defer(() -> group.call(partition, () -> command(spill ? 'S' : 'A'))))
         .subscribe(
             reply -> {
               boolean existed = reply.number(0) == 1;

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.storage.DueSet.Claimed;
 import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Partitions;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Router;
 import java.util.ArrayList;
@@ -67,10 +68,15 @@ public final class DueSets {
     return claimant != null;
   }
 
+  /** Returns how many partitions it sweeps. Entries that owe an event are left to claimants. */
+  public int partitionCount() {
+    return claimant == null && envelope.holdsData() ? 0 : place().partitions();
+  }
+
   /** Returns the sets that are known by now. Needs the layout to be known. */
   public List<DueSet> all() {
     List<DueSet> sets = new ArrayList<>();
-    for (int partition = 0; partition < place().partitions(); partition++) {
+    for (int partition = 0; partition < partitionCount(); partition++) {
       for (TierBand tier : envelope.sweptTiers) {
         sets.add(new Tier(partition, tier));
       }
@@ -111,6 +117,7 @@ public final class DueSets {
   private abstract class SortedSet implements DueSet {
     final int partition;
     private final String redisKey;
+    private final Partitions partitions = envelope.keyspace.partitions();
 
     SortedSet(int partition, String name) {
       this.partition = partition;
@@ -142,7 +149,7 @@ public final class DueSets {
       long pollMillis = Math.max(floor(), rarity() * Math.max(100, 20L * place().partitions()));
       return groupsOf(partition)
           .then(
-              envelope.router.call(
+              partitions.call(
                   partition, watched, _ -> Command.of("ZRANGE", redisKey, "0", "0", "WITHSCORES")))
           .map(answer ->
               new Peek(
@@ -170,7 +177,7 @@ public final class DueSets {
 
     /** Waiting for a slot that is moving would tie up demand that other partitions could meet. */
     final Mono<Reply> call(Supplier<Command> command) {
-      return envelope.router.attempt(partition, _ -> command.get()).map(Router.Answer::reply);
+      return partitions.attempt(partition, _ -> command.get()).map(Router.Answer::reply);
     }
 
     /** Returns the result of a claim that Redis refused, because the groups have changed. */

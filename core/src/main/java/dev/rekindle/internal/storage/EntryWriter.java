@@ -2,6 +2,7 @@ package dev.rekindle.internal.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
 import dev.rekindle.internal.transport.Session;
@@ -9,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /**
  * Sends a cache's writes, those of each key in the order given. A batch of nothing but puts and
@@ -34,7 +36,7 @@ public final class EntryWriter extends ScriptBatcher {
 
   public void write(Write write, Completion completion) {
     Takeover takeover = envelope.takeover;
-    if (takeover != null && takeover.isUnderWay()) {
+    if (takeover.isUnderWay()) {
       takeover.afterMoving(write.key(), () -> send(write, completion), completion::failed);
     } else {
       send(write, completion);
@@ -49,6 +51,19 @@ public final class EntryWriter extends ScriptBatcher {
     submit(item);
   }
 
+  /** An adoption's condition says nothing of the changes in another place. */
+  @Override
+  protected Mono<?> prepareToSwitch(List<Item> items) {
+    return items.stream().anyMatch(item -> item.action == 'M')
+        ? Mono.error(movedAgain())
+        : super.prepareToSwitch(items);
+  }
+
+  static RedisUnavailableException movedAgain() {
+    return new RedisUnavailableException(
+        "The cache was moved again while an entry was on its way", null);
+  }
+
   @Override
   protected Object orderedBy(Item item) {
     return item.key;
@@ -59,7 +74,8 @@ public final class EntryWriter extends ScriptBatcher {
     envelope.requireSuitable(session);
     boolean plain = envelope.isPlain();
     for (int i = 0; plain && i < batch.size(); i++) {
-      plain = batch.get(i).action == 'P' || batch.get(i).action == 'D';
+      plain =
+          batch.get(i).action == 'P' || batch.get(i).action == 'D' || batch.get(i).action == 'C';
     }
     Command command = start(plain ? Scripts.WRITE_PLAIN : Scripts.WRITE, partition, batch);
     ByteBuffer changed = ByteBuffer.allocate(Integer.BYTES * batch.size());

@@ -147,12 +147,12 @@ public final class Events {
 
   /** Requeues the dead letters that have a reason, or all, and emits their number. */
   public Mono<Long> requeueAll(@Nullable String reason) {
-    return settleDead("Q", reason);
+    return envelope.inOnePlace(settleDead("Q", reason));
   }
 
   /** As {@link #requeueAll}, but deletes them. */
   public Mono<Long> discardAll(@Nullable String reason) {
-    return settleDead("D", reason);
+    return envelope.inOnePlace(settleDead("D", reason));
   }
 
   /** It goes through the ids once, so it ends even if requeued events are parked again. */
@@ -178,6 +178,10 @@ public final class Events {
   }
 
   public Mono<ExpiryStats> stats() {
+    return envelope.inOnePlace(sumOfPartitions());
+  }
+
+  private Mono<ExpiryStats> sumOfPartitions() {
     return partitions()
         .flatMap(
             partition -> call(partition, () -> script(Scripts.BACKLOG, partition, sharedSets())))
@@ -226,10 +230,10 @@ public final class Events {
   }
 
   private Flux<Integer> partitions() {
-    return envelope.wholeCache().thenMany(envelope.router.partitions());
+    return envelope.wholeCache().thenMany(envelope.partitions());
   }
 
   Mono<Reply> call(int partition, Supplier<Command> command) {
-    return envelope.router.call(partition, false, _ -> command.get()).map(Router.Answer::reply);
+    return envelope.call(partition, false, _ -> command.get()).map(Router.Answer::reply);
   }
 }

@@ -81,7 +81,7 @@ final class FormerEvents {
   Mono<?> adoptOverdue(Key key, byte[] entry) {
     envelope.sawValue(entry.length);
     int partition = key.partition(envelope.keyspace.place().partitions());
-    return envelope.router.call(
+    return envelope.call(
         partition,
         false,
         _ ->

@@ -31,6 +31,7 @@ final class FormerPlace {
 
   private final ScriptEnvelope envelope;
   private final Place place;
+  private final Place target;
   private final SingleKeys redis;
   private final Scanner scanner;
   private final EntryWriter writer;
@@ -40,6 +41,7 @@ final class FormerPlace {
   FormerPlace(ScriptEnvelope envelope, Descriptor.Arrangement arrangement) {
     this.envelope = envelope;
     this.place = new Place(envelope.keyspace.name, arrangement);
+    this.target = envelope.keyspace.place();
     this.redis = new SingleKeys(envelope.router);
     this.scanner = new Scanner(envelope);
     this.writer = new EntryWriter(envelope, new ReplyBudget(envelope.router.loop()));
@@ -53,7 +55,7 @@ final class FormerPlace {
 
   /** Returns whether a partition's keys are sure to share a slot on today's server. */
   private boolean keepsItsSlots() {
-    return place.arrangement.partitions() == envelope.keyspace.place().arrangement.partitions();
+    return place.arrangement.partitions() == target.arrangement.partitions();
   }
 
   /** Emits whether any entry is filed here or any event held, by one tracked read a partition. */
@@ -105,9 +107,13 @@ final class FormerPlace {
             partitions()
                 .any(partition -> set.startsWith(place.ownKey(partition, ScriptEnvelope.TIER))))
         .concatMap(this::moveTier, 0)
-        .thenMany(scanner.entries(place))
-        .concatMap(page -> each(page, AT_A_TIME, this::move), 0)
+        .then(moveEntries())
         .then(moveEvents());
+  }
+
+  /** Moves the entries, those that no tier lists included, which takes a scan. */
+  Mono<Void> moveEntries() {
+    return scanner.entries(place).concatMap(page -> each(page, AT_A_TIME, this::move), 0).then();
   }
 
   /** Acts on some items at a time: as many as the values that were seen so far leave room for. */
@@ -143,6 +149,9 @@ final class FormerPlace {
         AT_A_TIME,
         member -> {
           Key key = new Key(member.name());
+          if (!set.startsWith(ownKey(key, ScriptEnvelope.TIER))) {
+            return Mono.empty(); // Layouts have hash tags in common, and this is another's member.
+          }
           return move(key, true).then(unlist(set, key));
         });
   }
@@ -256,7 +265,15 @@ final class FormerPlace {
   }
 
   private Mono<Boolean> adopt(Write write) {
-    return Completion.toMono(envelope.router.loop(), done -> writer.send(write, done))
+    return Completion.toMono(
+            envelope.router.loop(),
+            done -> {
+              if (target.equals(envelope.keyspace.place())) {
+                writer.send(write, done);
+              } else {
+                done.failed(EntryWriter.movedAgain());
+              }
+            })
         .map(Completion.Outcome::applied);
   }
 

@@ -1,10 +1,8 @@
 package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.transport.Command;
-import dev.rekindle.internal.transport.Router;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -22,14 +20,12 @@ public final class Groups {
   static final String KEY = "groups";
 
   private final ScriptEnvelope envelope;
-  private final Router router;
 
   /** Has a group's name once for each of its consumers on this instance. */
   private final List<String> wanted = new CopyOnWriteArrayList<>();
 
   public Groups(ScriptEnvelope envelope) {
     this.envelope = envelope;
-    this.router = envelope.router;
   }
 
   static List<String> parse(byte[] names) {
@@ -57,13 +53,14 @@ public final class Groups {
         () -> want(group.name),
         // A takeover that comes after the second look finds the group, and takes it along.
         _ ->
-            stillAdmitted().thenMany(router.partitions()).flatMap(this::join).then(stillAdmitted()),
+            envelope.inOnePlace(
+                catchUp().thenMany(envelope.partitions()).flatMap(this::join).then(catchUp())),
         Disposable::dispose);
   }
 
   /** Adds the groups of a place that the cache has left. */
   Mono<Void> adopt(Collection<String> groups) {
-    return router
+    return envelope
         .partitions()
         .filter(_ -> !groups.isEmpty())
         .flatMap(partition -> change(partition, groups, ""))
@@ -72,38 +69,43 @@ public final class Groups {
 
   /** Emits the groups in the order of their names. */
   public Flux<String> names() {
-    return admitted()
-        .then(stillAdmitted())
-        .thenMany(router.partitions())
-        .flatMap(partition -> router.call(partition, false, _ -> Command.of("GET", key(partition))))
-        .mapNotNull(answer -> (byte[]) answer.reply().get(0))
-        .flatMapIterable(Groups::parse)
-        .distinct()
-        .sort();
+    Mono<List<String>> sorted =
+        admitted()
+            .then(catchUp())
+            .thenMany(envelope.partitions())
+            .flatMap(partition ->
+                envelope.call(partition, false, _ -> Command.of("GET", key(partition))))
+            .mapNotNull(answer -> (byte[]) answer.reply().get(0))
+            .flatMapIterable(Groups::parse)
+            .distinct()
+            .collectSortedList();
+    return envelope.inOnePlace(sorted).flatMapIterable(names -> names);
   }
 
   /** Stops giving a group events, and then deletes those that it has. */
   public Mono<Void> retire(Events group) {
-    return envelope
-        .wholeCache()
-        .then(stillAdmitted())
-        .thenMany(router.partitions())
-        .flatMap(partition -> change(partition, List.of(), group.name).then(group.drop(partition)))
-        .then(stillAdmitted());
+    return envelope.inOnePlace(
+        envelope
+            .wholeCache()
+            .then(catchUp())
+            .thenMany(envelope.partitions())
+            .flatMap(
+                partition -> change(partition, List.of(), group.name).then(group.drop(partition)))
+            .then(catchUp()));
   }
 
   /** Completes once the descriptor has admitted this instance, and former groups have come. */
   private Mono<?> admitted() {
-    return requireNonNull(envelope.takeover).groupsAdopted();
+    return envelope.takeover.groupsAdopted();
   }
 
-  /** Fails if another instance has taken the cache to another place since. */
-  private Mono<Void> stillAdmitted() {
-    return router.partitions().then(envelope.opener.describeAfresh()).then();
+  /** Follows the cache, if another instance has taken it to another place since. */
+  private Mono<Void> catchUp() {
+    return envelope.partitions().then(envelope.opener.describeAfresh()).then();
   }
 
   private Mono<List<String>> change(int partition, Collection<String> added, String removed) {
-    return router
+    return envelope
         .call(
             partition,
             false,

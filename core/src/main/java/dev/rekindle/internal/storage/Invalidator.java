@@ -18,9 +18,21 @@ public final class Invalidator {
   private static final int LOG_IS_FULL = 0;
   private static final int LOGGED = 2;
 
+  /** What an invalidation may cover. */
+  public enum Reach {
+    ALL,
+    /**
+     * Nothing, if the cache has become an expiring one. It is for repairs, which nobody asked for.
+     */
+    COPIES
+  }
+
   private final ScriptEnvelope envelope;
   private final Reclaimer reclaimer;
   private final TagIndex index;
+
+  /** Whether a server may evict a state. For the loop only. */
+  private boolean statesMayBeLost;
 
   public Invalidator(ScriptEnvelope envelope, Reclaimer reclaimer) {
     this.envelope = envelope;
@@ -28,8 +40,8 @@ public final class Invalidator {
     this.index = new TagIndex(envelope);
   }
 
-  public Mono<Void> everything() {
-    return inEachPartition(this::clear);
+  public Mono<Void> everything(Reach reach) {
+    return inEachPartition(reach, this::clear);
   }
 
   private Mono<Void> clear(int partition) {
@@ -41,11 +53,11 @@ public final class Invalidator {
   }
 
   /** Invalidates a tag. Where a partition has few keys with it, {@code delete} is given them. */
-  public Mono<Void> tag(byte[] tag, Function<List<Key>, Mono<Void>> delete) {
+  public Mono<Void> tag(byte[] tag, Reach reach, Function<List<Key>, Mono<Void>> delete) {
     return index
         .isSafeFromEviction()
-        .flatMap(
-            safe -> inEachPartition(partition -> tag(partition, tag, safe, 'T').flatMap(delete)));
+        .flatMap(safe ->
+            inEachPartition(reach, partition -> tag(partition, tag, safe, 'T').flatMap(delete)));
   }
 
   private Mono<List<Key>> tag(int partition, byte[] tag, boolean safe, char action) {
@@ -75,10 +87,25 @@ public final class Invalidator {
     reclaimer.inBackground();
   }
 
-  private Mono<Void> inEachPartition(Function<Integer, Mono<Void>> step) {
+  /**
+   * A state that is made again would count the copies of format 0xF9, unless the descriptor says
+   * otherwise. It may have been made just before that said so, hence the second round.
+   */
+  private Mono<Void> inEachPartition(Reach reach, Function<Integer, Mono<Void>> step) {
+    Mono<Void> round = round(reach, step);
+    Mono<Void> voidingFormerCopies =
+        Mono.defer(() ->
+            statesMayBeLost && !envelope.keyspace.formerCopiesVoid
+                ? envelope.opener.voidFormerCopies().then(round)
+                : Mono.empty());
+    return envelope.inOnePlace(round.then(voidingFormerCopies));
+  }
+
+  private Mono<Void> round(Reach reach, Function<Integer, Mono<Void>> step) {
     return envelope
         .wholeCache()
-        .thenMany(envelope.router.partitions())
+        .thenMany(envelope.partitions())
+        .filter(_ -> reach == Reach.ALL || !envelope.holdsData())
         .flatMapDelayError(step, 64, 1)
         .onErrorMap(Exceptions::isMultiple, all -> Exceptions.unwrapMultiple(all).getFirst())
         .then();
@@ -86,9 +113,11 @@ public final class Invalidator {
 
   private Mono<Reply> call(int partition, Supplier<Command> command) {
     return envelope
-        .router
         .call(partition, false, session -> envelope.asWrite(command.get(), partition, session))
-        .doOnNext(answer -> answer.session().sawMicros(answer.reply().number(0)))
+        .doOnNext(answer -> {
+          answer.session().sawMicros(answer.reply().number(0));
+          statesMayBeLost |= answer.session().mayEvictAnyKey();
+        })
         .map(Router.Answer::reply);
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.codec.Text;
 import dev.rekindle.internal.transport.Layout;
+import dev.rekindle.internal.transport.Partitions;
 import dev.rekindle.internal.transport.Router;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -45,15 +46,43 @@ public final class Keyspace {
   }
 
   final String name;
-  private final Router router;
+
   private final List<Observer> observers = new CopyOnWriteArrayList<>();
   private final boolean reliable;
   private @Nullable Place place;
+  private volatile Partitions partitions;
+  private volatile boolean holdsData;
+
+  /** Whether the descriptor has admitted this instance to its present place. */
+  boolean admitted;
+
+  /** Whether an invalidation is known to have covered the copies of format 0xF9. */
+  boolean formerCopiesVoid;
 
   Keyspace(String prefixedName, boolean reliable, Router router) {
     this.reliable = reliable;
     this.name = prefixedName;
-    this.router = router;
+    this.partitions = new Partitions(router);
+    this.holdsData = reliable;
+  }
+
+  /** Returns the partitions of its present place. Thread-safe. */
+  public Partitions partitions() {
+    return partitions;
+  }
+
+  /** Returns whether its place is an expiring cache's, as it was built or since. Thread-safe. */
+  public boolean holdsData() {
+    return holdsData;
+  }
+
+  /** Goes to the place that another instance has taken the cache to. */
+  void follow(Descriptor.Arrangement arrangement) {
+    place = new Place(name, arrangement);
+    holdsData = arrangement.reliable();
+    partitions = partitions.become(arrangement.partitions());
+    admitted = false;
+    reset();
   }
 
   /** Thread-safe. */
@@ -114,9 +143,9 @@ public final class Keyspace {
   /** Needs the layout to be known. */
   Place place() {
     if (place == null) {
-      Layout layout = requireNonNull(router.layout());
-      int partitions = layout.tag(0).isEmpty() ? 0 : layout.partitions();
-      place = new Place(name, new Descriptor.Arrangement(reliable, partitions));
+      Layout layout = requireNonNull(partitions.layout());
+      int count = layout.tag(0).isEmpty() ? 0 : layout.partitions();
+      place = new Place(name, new Descriptor.Arrangement(reliable, count));
     }
     return place;
   }

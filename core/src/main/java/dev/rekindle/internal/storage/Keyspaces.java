@@ -10,6 +10,7 @@ import java.util.HexFormat;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All keyspaces of a Rekindle, and the delivery of Redis's pushes to them.
@@ -66,13 +67,13 @@ public final class Keyspaces implements Invalidations {
   private boolean deliver(byte[] key, int nameFrom) {
     for (int end = nameFrom; end < key.length; end++) {
       if (key[end] == ':' || key[end] == '#' || key[end] == Place.DATA_MARK) {
-        int length = key[end] == Place.DATA_MARK ? end + 1 : end;
-        String start = new String(key, 0, length, US_ASCII);
-        Keyspace expiring = key[end] == '#' ? byPrefixedName.get(start + Place.DATA_MARK) : null;
-        if (expiring != null) {
+
+        String name = new String(key, 0, end, US_ASCII);
+        Keyspace expiring = key[end] == ':' ? null : holdingData(name);
+        if (expiring != null && key[end] == '#') {
           expiring.unmarkedKeyPushed();
         }
-        Keyspace keyspace = byPrefixedName.get(start);
+        Keyspace keyspace = key[end] == Place.DATA_MARK ? expiring : byPrefixedName.get(name);
         if (keyspace != null) {
           keyspace.pushed(key);
         }
@@ -80,6 +81,12 @@ public final class Keyspaces implements Invalidations {
       }
     }
     return false;
+  }
+
+  private @Nullable Keyspace holdingData(String name) {
+    Keyspace keyspace =
+        byPrefixedName.getOrDefault(name + Place.DATA_MARK, byPrefixedName.get(name));
+    return keyspace != null && keyspace.holdsData() ? keyspace : null;
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.rekindle.internal.storage;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.RekindleException;
 import dev.rekindle.internal.policy.Backoff;
 import dev.rekindle.internal.transport.Command;
 import dev.rekindle.internal.transport.Reply;
@@ -53,11 +54,16 @@ public final class Leases {
    * @param replace the stamp of a live entry that must not count as an answer, or zero
    */
   public void acquire(Key key, long replace, Purpose purpose, Completion completion) {
+    if (replace != 0 && purpose != Purpose.REFRESH && envelope.isConverted()) {
+      completion.failed(
+          new RekindleException("An expiring cache's value is not replaced by a load", null));
+      return;
+    }
     ScriptBatcher.Item item =
         new ScriptBatcher.Item(
             key, purpose.action, replace == 0 ? EncodedEntry.NOTHING : bytes(replace), completion);
     item.replyBytes = replace == 0 ? 0 : envelope.valueBytes(); // The script copies it.
-    acquire.submit(item);
+    acquire.submitAfterMoving(item);
   }
 
   public long leaseMillis() {
@@ -75,7 +81,7 @@ public final class Leases {
 
   /** A cheaper {@link #acquire} that is applied only if the key holds nothing, and has no entry. */
   public void acquireVacant(Key key, Completion completion) {
-    acquireVacant.submit(
+    acquireVacant.submitAfterMoving(
         new ScriptBatcher.Item(key, Purpose.MISS.action, EncodedEntry.NOTHING, completion));
   }
 

@@ -1,7 +1,6 @@
 package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.rekindle.RedisSetupException;
@@ -24,9 +23,10 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * Checks an instance's settings against the cache's descriptor, and gives partitions their state. A
- * script runs only in a partition that has an open state, so nothing is written under settings that
- * the descriptor has not admitted. Its publishers emit on the loop.
+ * Checks an instance's settings against the cache's descriptor, follows it where it outranks them,
+ * and gives partitions their state. A script runs only in a partition that has an open state, so
+ * nothing is written under settings that the descriptor has not admitted. Its publishers emit on
+ * the loop.
  */
 final class Opener {
   private static final Logger LOG = LoggerFactory.getLogger(Opener.class);
@@ -35,6 +35,7 @@ final class Opener {
   static final long POLL_MILLIS = 5_000;
 
   private final ScriptEnvelope envelope;
+  private final Keyspace keyspace;
   private final SingleKeys redis;
   private final byte[] descriptorKey;
   private final Throttle warnings = new Throttle();
@@ -42,10 +43,14 @@ final class Opener {
   private final Map<Integer, Mono<?>> openings = new HashMap<>();
   private final Disposable.Swap describing = Disposables.swap();
 
+  /** Redis's clock at the last look at the descriptor. */
+  private long redisTime;
+
   Opener(ScriptEnvelope envelope) {
     this.envelope = envelope;
+    this.keyspace = envelope.keyspace;
     this.redis = new SingleKeys(envelope.router);
-    this.descriptorKey = (envelope.keyspace.name + "#layout").getBytes(UTF_8);
+    this.descriptorKey = (keyspace.name + "#layout").getBytes(UTF_8);
   }
 
   /** Returns the work, shared by those who subscribe while it runs. */
@@ -72,13 +77,14 @@ final class Opener {
   }
 
   private Mono<Descriptor> join() {
-    return change(stored -> stored.joinedBy(own()))
-        .delayUntil(joined -> Flux.fromIterable(joined.formers()).concatMap(this::close))
-        .delayUntil(joined ->
-            // Copies are loaded again. Any that lie here have missed what happened elsewhere.
-            envelope.contents.isReplaceable() && !joined.moved()
-                ? close(joined.current()).then(noteMoved())
-                : Mono.empty());
+    return envelope.inOnePlace(
+        change(stored -> stored.joinedBy(own(), redisTime))
+            .delayUntil(joined -> Flux.fromIterable(joined.formers()).concatMap(this::close))
+            .delayUntil(joined ->
+                // Copies are loaded again. Any that lie here have missed what happened elsewhere.
+                !joined.current().reliable() && !joined.moved()
+                    ? close(joined.current()).then(noteMoved(joined.current()))
+                    : Mono.empty()));
   }
 
   /**
@@ -89,7 +95,7 @@ final class Opener {
     if (describing.get() == null) {
       describing.replace(
           Mono.delay(Duration.ofMillis(POLL_MILLIS), envelope.router.loop().scheduler())
-              .then(describe().then().onErrorResume(_ -> giveWay()).onErrorComplete())
+              .then(describe().then().onErrorComplete())
               .repeat()
               .subscribe());
     }
@@ -99,34 +105,37 @@ final class Opener {
     describing.dispose();
   }
 
-  /**
-   * An instance that found no descriptor has not closed this one's partitions. Each has missed the
-   * other's writes since, so the copies of both must go.
-   */
-  private Mono<Void> giveWay() {
-    return redis
-        .get(envelope.keyspace.place().stateKey(0))
-        .filter(state -> PartitionState.of(state).isClosed())
-        .hasElement()
-        .flatMap(closed -> closed ? Mono.empty() : redis.get(descriptorKey))
-        .mapNotNull(text -> Descriptor.parse(new String(text, UTF_8)))
-        .filter(stored -> stored.objectionTo(own().current()) != null)
-        .map(Descriptor::current)
-        .flatMap(winner ->
-            (winner.reliable() ? Mono.empty() : close(winner)).then(close(own().current())));
+  Mono<?> noteMoved(Descriptor.Arrangement to) {
+    return change(stored -> stored.current().equals(to) ? stored.afterTheMove() : stored);
   }
 
-  Mono<?> noteMoved() {
-    return change(
-        stored -> stored.current().equals(own().current()) ? stored.afterTheMove() : stored);
+  Mono<?> noteRescan() {
+    return change(stored -> stored.afterRescan(redisTime));
+  }
+
+  /** Notes that no new state may count the copies of format 0xF9. */
+  Mono<?> voidFormerCopies() {
+    return change(Descriptor::withoutFormerCopies);
+  }
+
+  /** Returns how long after the last look at the descriptor its rescan is due. */
+  long untilRescan(Descriptor descriptor) {
+    return descriptor.rescan().at() - redisTime;
+  }
+
+  private Descriptor.Arrangement arrangement() {
+    return keyspace.place().arrangement;
   }
 
   private Descriptor own() {
     return Descriptor.of(
-        envelope.keyspace.place().arrangement,
-        envelope.contents.hasEvents() ? envelope.tiers : List.of());
+        arrangement(),
+        envelope.holdsData() ? envelope.tiers() : List.of(),
+        keyspace.formerCopiesVoid,
+        redisTime);
   }
 
+  /** Emits the changed descriptor. If that outranks this instance, it follows and emits nothing. */
   private Mono<Descriptor> change(UnaryOperator<Descriptor> change) {
     return envelope
         .router
@@ -137,27 +146,74 @@ final class Opener {
               return Command.of("GET").add(descriptorKey);
             })
         .flatMap(answer -> {
+          redisTime = answer.session().now();
           byte[] seen = requireNonNullElse((byte[]) answer.reply().get(0), EncodedEntry.NOTHING);
-          Descriptor changed = change.apply(seen.length == 0 ? own() : admitting(seen));
+          Descriptor stored = seen.length == 0 ? own() : parse(seen);
+          if (stored.outranks(arrangement())) {
+            return follow(stored).then(Mono.empty());
+          }
+          Descriptor changed = change.apply(stored);
           byte[] text = changed.toString().getBytes(UTF_8);
-          return Arrays.equals(seen, text)
-              ? Mono.just(changed)
-              : redis
-                  .replace(descriptorKey, seen, text)
-                  .flatMap(replaced -> replaced ? Mono.just(changed) : change(change));
+          return (Arrays.equals(seen, text)
+                  ? Mono.just(true)
+                  : redis.replace(descriptorKey, seen, text))
+              .flatMap(done -> done ? Mono.just(changed).doOnNext(this::learn) : change(change));
         });
   }
 
-  private Descriptor admitting(byte[] text) {
+  private void learn(Descriptor descriptor) {
+    keyspace.admitted |= descriptor.current().equals(arrangement());
+    keyspace.formerCopiesVoid |= descriptor.voidsFormerCopies();
+  }
+
+  private Descriptor parse(byte[] text) {
     Descriptor stored = Descriptor.parse(new String(text, UTF_8));
-    String objection =
-        stored == null
-            ? new String(descriptorKey, UTF_8) + " is not of format 0xFA, which this release uses"
-            : stored.objectionTo(own().current());
-    if (objection == null) {
-      return requireNonNull(stored);
+    if (stored == null) {
+      throw refusal(
+          new String(descriptorKey, UTF_8) + " is not of format 0xFA, which this release uses");
     }
-    throw refusal(objection);
+    return stored;
+  }
+
+  private Mono<Void> follow(Descriptor stored) {
+    Descriptor.Arrangement winner = stored.current();
+    String difference = winner.differenceFrom(arrangement());
+    if (winner.reliable() != arrangement().reliable() && redisTime >= stored.ordinaryUntil()) {
+      throw refusal(difference);
+    }
+    if (!keyspace.partitions().canBecome(winner.partitions())) {
+      throw refusal(difference);
+    }
+    return giveWay(stored)
+        .then(
+            Mono.fromRunnable(() -> {
+              if (stored.outranks(arrangement())) {
+                LOG.warn(
+                    "Cache \"{}\" goes by the setting in Redis: {}",
+                    envelope.cacheName,
+                    difference);
+                keyspace.follow(winner);
+              }
+            }));
+  }
+
+  /**
+   * An instance that found no descriptor has not closed this one's partitions. Each has missed the
+   * other's writes since, so the copies of both must go.
+   */
+  private Mono<Void> giveWay(Descriptor stored) {
+    Descriptor.Arrangement left = arrangement();
+    if (!keyspace.admitted || left.reliable() || stored.formers().contains(left)) {
+      return Mono.empty();
+    }
+    return redis
+        .get(keyspace.place().stateKey(0))
+        .filter(state -> PartitionState.of(state).isClosed())
+        .hasElement()
+        .filter(closed -> !closed)
+        .flatMap(_ ->
+            (stored.current().reliable() ? Mono.empty() : close(stored.current()))
+                .then(close(left)));
   }
 
   private RekindleException refusal(String objection) {
@@ -171,7 +227,7 @@ final class Opener {
   }
 
   private Mono<Void> close(Descriptor.Arrangement former) {
-    Place place = new Place(envelope.keyspace.name, former);
+    Place place = new Place(keyspace.name, former);
     return Flux.range(0, place.partitions())
         .map(place::stateKey)
         .flatMap(key ->
@@ -183,13 +239,14 @@ final class Opener {
 
   /** Makes sure that a partition has an open state, or fails with the reason. For the loop only. */
   Mono<?> open(int partition) {
-    return openings.computeIfAbsent(partition, _ -> whileRunning(opening(partition)));
+    return openings.computeIfAbsent(
+        partition, _ -> whileRunning(Mono.defer(() -> opening(partition)).thenReturn(true)));
   }
 
   private Mono<Boolean> opening(int partition) {
-    byte[] key = envelope.keyspace.place().stateKey(partition);
+    Place place = keyspace.place();
+    byte[] key = place.stateKey(partition);
     return envelope
-        .router
         .call(partition, false, _ -> Command.of("GET").add(key))
         .flatMap(answer -> {
           byte[] seen = (byte[]) answer.reply().get(0);
@@ -201,11 +258,15 @@ final class Opener {
           }
           // Only a look at the descriptor that began after the partition was closed may reopen it.
           return (seen == null ? describe() : join())
-              .then(requireNoFormerDeadlines(partition))
-              .then(initialState(partition, answer.session()))
+              .filter(_ -> place.equals(keyspace.place()))
+              .flatMap(_ ->
+                  requireNoFormerDeadlines(partition)
+                      .then(initialState(partition, answer.session())))
               .flatMap(state ->
                   redis.replace(key, requireNonNullElse(seen, EncodedEntry.NOTHING), state));
-        });
+        })
+        // Its caller goes to the new place.
+        .onErrorComplete(_ -> !place.equals(keyspace.place()));
   }
 
   /**
@@ -214,8 +275,8 @@ final class Opener {
    * native TTL.
    */
   private Mono<Void> requireNoFormerDeadlines(int partition) {
-    return Flux.fromIterable(envelope.contents.hasEvents() ? List.of() : envelope.formerTierNames())
-        .map(tier -> envelope.keyspace.place().ownKey(partition, tier))
+    return Flux.fromIterable(envelope.holdsData() ? List.of() : envelope.formerTierNames())
+        .map(tier -> keyspace.place().ownKey(partition, tier))
         .flatMap(set -> redis.call("PTTL", set))
         .filter(ttl -> ttl.number(0) == -1)
         .next()
@@ -224,16 +285,17 @@ final class Opener {
 
   /** A tag index without a state may hold the tags of entries of format 0xF9. */
   private Mono<byte[]> initialState(int partition, Session session) {
-    boolean copies = envelope.contents.isReplaceable();
+    boolean copies = !envelope.holdsData();
     Mono<Boolean> hasIndex =
         copies && envelope.tagged
             ? redis
-                .call("EXISTS", envelope.keyspace.place().ownKey(partition, ScriptEnvelope.TAGGED))
+                .call("EXISTS", keyspace.place().ownKey(partition, ScriptEnvelope.TAGGED))
                 .map(reply -> reply.number(0) == 1)
             : Mono.just(false);
     return hasIndex.map(retagging ->
         PartitionState.initial(
             ThreadLocalRandom.current().nextLong(1L << 40, 1L << 47),
+            !keyspace.formerCopiesVoid,
             copies && !envelope.tagged,
             retagging,
             // A state that was evicted took the time of the last clear with it.

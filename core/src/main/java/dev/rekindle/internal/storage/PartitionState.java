@@ -30,7 +30,7 @@ final class PartitionState {
   private static final int AHEAD = 65_536;
 
   /** No entry of today's format is valid under it, unless it is an expiring cache's. */
-  static final PartitionState MISSING = new PartitionState(initial(0, false, false, 0));
+  static final PartitionState MISSING = new PartitionState(initial(0, true, false, false, 0));
 
   /**
    * A record of the log.
@@ -89,9 +89,17 @@ final class PartitionState {
    * @param version is random, so that no entry of a state that was lost is valid again
    * @param blindUntil the microsecond up to which changes may have gone unrecorded
    */
-  static byte[] initial(long version, boolean untagged, boolean retagging, long blindUntil) {
+  static byte[] initial(
+      long version, boolean keepsFormer, boolean untagged, boolean retagging, long blindUntil) {
     ByteBuffer state = ByteBuffer.allocate(LOG_AT);
-    state.put(new byte[] {'S', 0, 1, (byte) (untagged ? 1 : 0), (byte) (retagging ? 1 : 0)});
+    state.put(
+        new byte[] {
+          'S',
+          0,
+          (byte) (keepsFormer ? 1 : 0),
+          (byte) (untagged ? 1 : 0),
+          (byte) (retagging ? 1 : 0)
+        });
     Entry.putSixBytes(Entry.putSixBytes(state, version), version);
     return state.putLong(LOG_AT - Long.BYTES, blindUntil).array();
   }

@@ -85,7 +85,7 @@ public final class Reader extends Batcher<Reader.Read> {
   private PartitionState state = PartitionState.MISSING;
 
   public Reader(ScriptEnvelope envelope, Tracking tracking, ReplyBudget budget) {
-    super(envelope.router, tracking != Tracking.OFF);
+    super(envelope.router, envelope.keyspace::partitions, tracking != Tracking.OFF);
     this.envelope = envelope;
     this.tracking = tracking;
     this.budget = budget;
@@ -93,7 +93,7 @@ public final class Reader extends Batcher<Reader.Read> {
 
   public void read(Read read) {
     Takeover takeover = envelope.takeover;
-    if (takeover != null && takeover.isUnderWay()) {
+    if (takeover.isUnderWay()) {
       takeover.afterMoving(read.key, () -> read(read, envelope.valueBytes()), read::failed);
     } else {
       read(read, envelope.valueBytes());
@@ -158,6 +158,27 @@ public final class Reader extends Batcher<Reader.Read> {
     return command.reading(new WithinBudget());
   }
 
+  /** What was read from a place that the cache has left is read again. */
+  @Override
+  protected int answered(Reply reply, int sent) {
+    return isSuperseded() ? 0 : sent;
+  }
+
+  @Override
+  protected Mono<?> prepareToSwitch(List<Read> reads) {
+    reads.forEach(read -> read.state = null);
+    return envelope.takeover.move(reads.stream().map(read -> read.key).toList());
+  }
+
+  /** Only the descriptor knows whether an evicted state had invalidated a copy of format 0xF9. */
+  private boolean needsOpening(@Nullable Object found, Session session) {
+    return state.isClosed()
+        || (state.equals(PartitionState.MISSING)
+            && session.mayEvictAnyKey()
+            && found instanceof Entry entry
+            && entry.hasFormerFormat());
+  }
+
   @Override
   protected void complete(Read read, int index, Reply reply, Session session) {
     if (index == 0) {
@@ -166,7 +187,7 @@ public final class Reader extends Batcher<Reader.Read> {
       takeState(read, reply);
     }
     read.unreserve();
-    if (state.isClosed()) {
+    if (needsOpening(reply.get(firstEntry + index), session)) {
       read.state = null;
       envelope
           .opener
@@ -181,7 +202,7 @@ public final class Reader extends Batcher<Reader.Read> {
     }
     Entry entry = (Entry) reply.get(firstEntry + index);
     if (entry != null) {
-      entry.keepOnlyWhatIsValid(prefixLength, state, !envelope.contents.isReplaceable());
+      entry.keepOnlyWhatIsValid(prefixLength, state, envelope.holdsData());
     }
     if (entry == null) {
       envelope.sawMiss();
@@ -217,7 +238,6 @@ public final class Reader extends Batcher<Reader.Read> {
   protected Mono<?> prepareToSplit(int partition, List<Read> batch) {
     byte[] key = envelope.keyspace.place().stateKey(partition);
     return envelope
-        .router
         .call(partition, tracking != Tracking.OFF, _ -> Command.of("GET").add(key))
         .map(answer -> PartitionState.of((byte[]) answer.reply().get(0)))
         .doOnNext(found -> batch.forEach(read -> read.state = found));

@@ -135,7 +135,6 @@ public final class Reclaimer {
         .isSafeFromEviction()
         .flatMap(safe ->
             envelope
-                .router
                 .partitions()
                 .flatMap(partition -> begin(partition, safe))
                 .collectList()
@@ -200,7 +199,6 @@ public final class Reclaimer {
   private Mono<Reply> step(int partition, char action, long began, byte[] indexName, boolean safe) {
     byte[] actions = {(byte) action};
     return envelope
-        .router
         .call(
             partition,
             false,

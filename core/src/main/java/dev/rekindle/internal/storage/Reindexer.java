@@ -52,7 +52,6 @@ public final class Reindexer {
     Command removal = Command.of("ZREM", page.set());
     page.keys().forEach(key -> removal.add(key.id));
     return envelope
-        .router
         .call(page.partition(), false, session -> removal)
         .map(answer -> new ReindexProgress(0, 0, answer.reply().number(0)));
   }

@@ -70,7 +70,7 @@ public final class Scanner {
         .map(set -> new String(set, UTF_8))
         .concatMap(
             set ->
-                router
+                envelope
                     .partitions()
                     .filter(partition ->
                         set.startsWith(
@@ -81,7 +81,7 @@ public final class Scanner {
 
   /** Lists the keys that the tag index has records of. */
   Flux<List<Key>> tagged() {
-    return router
+    return envelope
         .partitions()
         .filter(_ -> envelope.tagged)
         .concatMap(

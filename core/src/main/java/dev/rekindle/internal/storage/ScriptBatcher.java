@@ -98,7 +98,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
 
   /** Creates a batcher. One that adds data is refused on a server that could lose it. */
   ScriptBatcher(ScriptEnvelope envelope, Script script, Shape shape, boolean addsData) {
-    super(envelope.router, false);
+    super(envelope.router, envelope.keyspace::partitions, false);
     this.envelope = envelope;
     this.script = script;
     this.shape = shape;
@@ -147,6 +147,21 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
   @Override
   protected final Mono<?> prepareToSplit(int partition, List<Item> batch) {
     return envelope.goAlone(partition).doOnNext(state -> batch.forEach(item -> item.state = state));
+  }
+
+  @Override
+  protected Mono<?> prepareToSwitch(List<Item> items) {
+    items.forEach(item -> item.state = null);
+    return envelope.takeover.move(items.stream().map(item -> item.key).toList());
+  }
+
+  /** Submits an item once its key has been moved from where it may lie. */
+  final void submitAfterMoving(Item item) {
+    if (envelope.takeover.isUnderWay()) {
+      envelope.takeover.afterMoving(item.key, () -> submit(item), item::failed);
+    } else {
+      submit(item);
+    }
   }
 
   @Override

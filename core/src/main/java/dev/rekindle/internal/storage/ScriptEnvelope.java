@@ -1,7 +1,6 @@
 package dev.rekindle.internal.storage;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.ExpiryTiers;
 import dev.rekindle.internal.policy.CacheSpec;
@@ -11,6 +10,7 @@ import dev.rekindle.internal.policy.IdleTimeout;
 import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.transport.Command;
+import dev.rekindle.internal.transport.Partitions;
 import dev.rekindle.internal.transport.Router;
 import dev.rekindle.internal.transport.Script;
 import dev.rekindle.internal.transport.Session;
@@ -21,9 +21,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
@@ -40,17 +41,19 @@ public final class ScriptEnvelope {
 
   final Router router;
   final Keyspace keyspace;
+
+  /** What it was built as. {@link #holdsData} says how its entries are kept. */
   final Contents contents;
+
   final boolean tagged;
-  final List<TierBand> tiers;
+
   final long leaseMillis;
   final long idleLifetime;
   final String cacheName;
   final boolean neverExpires;
   final Opener opener;
 
-  /** Null for a cache of copies. */
-  final @Nullable Takeover takeover;
+  final Takeover takeover;
 
   /** The tiers to sweep: this instance's, and then those of other instances' tables. */
   final List<TierBand> sweptTiers;
@@ -59,8 +62,13 @@ public final class ScriptEnvelope {
   Runnable onNeglect = () -> {};
 
   private final int schemaVersion;
-  private final long retention;
-  private final long[] times;
+  private final long longestLoad;
+  private List<TierBand> tiers;
+  private long retention;
+
+  /** The place that the tiers and the fixed arguments are for. */
+  private @Nullable Place settled;
+
   private final Map<Long, Long> lowestFloors = new HashMap<>();
   private final Map<Integer, byte[][]> fixedArguments = new HashMap<>();
   private long stamp = new SecureRandom().nextLong() << 1;
@@ -80,33 +88,90 @@ public final class ScriptEnvelope {
     this.idleLifetime = IdleTimeout.lifetimeFor(spec.idleMillis);
     this.schemaVersion = spec.schemaVersion;
     this.retention = Freshness.of(spec).retention();
-    this.times =
-        new long[] {retention, spec.leaseMillis, spec.loadTimeoutMillis + spec.leaseMillis};
+    this.longestLoad = spec.loadTimeoutMillis + spec.leaseMillis;
     this.cacheName = spec.name;
     this.neverExpires = spec.neverExpire;
     this.sweptTiers = new ArrayList<>(tiers);
     tiers.forEach(tier -> lowestFloors.put(tier.bound(), tier.floor()));
     this.opener = new Opener(this);
-    this.takeover = contents.hasEvents() ? new Takeover(this) : null;
+    this.takeover = new Takeover(this);
+  }
+
+  /** Returns whether its entries are an expiring cache's. Thread-safe. */
+  public boolean holdsData() {
+    return keyspace.holdsData();
+  }
+
+  /** Returns whether it was built as an ordinary cache, and has since become an expiring one. */
+  boolean isConverted() {
+    return contents.isReplaceable() && holdsData();
+  }
+
+  /** Adapts to the place that the cache has been followed to. */
+  private void settle() {
+    Place place = keyspace.place();
+    if (place.equals(settled)) {
+      return;
+    }
+    settled = place;
+    fixedArguments.clear();
+    if (isConverted()) {
+      retention = 0;
+      tiers = TierBand.indexed(ExpiryTiers.indexed());
+      sweptTiers.clear();
+      sweptTiers.addAll(tiers);
+      lowestFloors.clear();
+      tiers.forEach(tier -> lowestFloors.put(tier.bound(), tier.floor()));
+    }
+  }
+
+  /** Returns the tiers that this instance files in. */
+  List<TierBand> tiers() {
+    settle();
+    return tiers;
+  }
+
+  /** Emits each partition's number. Thread-safe. */
+  Flux<Integer> partitions() {
+    return Flux.defer(() -> keyspace.partitions().all());
+  }
+
+  /** Sends a command to a partition of today's place, or fails if the cache has left it by then. */
+  Mono<Router.Answer> call(int partition, boolean tracked, Function<Session, Command> command) {
+    return keyspace.partitions().call(partition, tracked, command);
+  }
+
+  /** Does the work again, whatever came of it, if the cache was moved meanwhile. Thread-safe. */
+  <T> Mono<T> inOnePlace(Mono<T> work) {
+    return Mono.defer(() -> {
+      Partitions before = keyspace.partitions();
+      return work.materialize()
+          .flatMap(outcome ->
+              before.equals(keyspace.partitions())
+                  ? Mono.just(outcome).<T>dematerialize()
+                  : inOnePlace(work));
+    });
   }
 
   /** Starts bringing in an expiring cache's data from where it lay before. Thread-safe. */
-  public Disposable startTakeover() {
-    return requireNonNull(takeover).start();
+  public void startTakeover() {
+    router.loop().execute(takeover::start);
   }
 
-  /** Stops looking at an ordinary cache's descriptor. */
+  /** Stops looking at the descriptor, and for older data. */
   public void close() {
     opener.stopDescribing();
+    takeover.stop();
   }
 
   /** Completes once all of the cache's data is in its place. Thread-safe. */
   Mono<Void> wholeCache() {
-    return takeover == null ? Mono.empty() : takeover.completion();
+    return takeover.completion();
   }
 
   /** Adds the tiers that other instances file in. */
   void sweepAlso(Set<TierBand> others) {
+    settle();
     Map<Long, Long> before = Map.copyOf(lowestFloors);
     for (TierBand tier : others) {
       if (!lowestFloors.containsKey(tier.bound())) {
@@ -122,7 +187,7 @@ public final class ScriptEnvelope {
 
   /** Returns the least time that any instance's entry has when it is filed in the tier. */
   long floorOf(TierBand tier) {
-    return requireNonNull(lowestFloors.get(tier.bound()));
+    return lowestFloors.getOrDefault(tier.bound(), tier.floor());
   }
 
   /** Returns the names of the tiers that an instance of format 0xF9 is likely to file in. */
@@ -145,7 +210,7 @@ public final class ScriptEnvelope {
 
   /** Returns whether the cache has no index, so that a change to an entry touches no other key. */
   boolean isPlain() {
-    return tiers.isEmpty() && !tagged;
+    return tiers.isEmpty() && !tagged && !holdsData();
   }
 
   /** Returns the native TTL of a plain cache's entry, or zero for none. */
@@ -206,7 +271,7 @@ public final class ScriptEnvelope {
 
   /** Refuses a server that could lose a reliable cache's data. One with copies is only watched. */
   void requireSuitable(Session session) {
-    if (!contents.isReplaceable()) {
+    if (holdsData()) {
       session.requireDurable();
     } else if (session.mayEvictAnyKey()) {
       opener.keepDescribing();
@@ -271,8 +336,8 @@ public final class ScriptEnvelope {
 
   /** Emits the state, for scripts that cannot name its key. */
   Mono<byte[]> goAlone(int partition) {
-    return router
-        .call(partition, false, _ -> stateScript(Scripts.GO_ALONE, partition, EncodedEntry.NOTHING))
+    return call(
+            partition, false, _ -> stateScript(Scripts.GO_ALONE, partition, EncodedEntry.NOTHING))
         .map(answer -> answer.reply().bytes(0));
   }
 
@@ -286,18 +351,20 @@ public final class ScriptEnvelope {
   }
 
   private byte[][] fixedArguments(int partition) {
+    settle();
     return fixedArguments.computeIfAbsent(partition, this::ownKeysAndSettings);
   }
 
   private byte[][] ownKeysAndSettings(int partition) {
     Place place = keyspace.place();
+    long[] times = {retention, leaseMillis, longestLoad};
     ByteBuffer settings = ByteBuffer.allocate(6 * times.length + 7 + 12 * sweptTiers.size());
     for (long time : times) {
       Entry.putSixBytes(settings, time);
     }
     settings.putShort((short) schemaVersion).putShort((short) place.prefix(partition).length);
     settings
-        .put((byte) (contents.hasEvents() ? 1 : 0))
+        .put((byte) (holdsData() ? 1 : 0))
         .put((byte) (tagged ? 1 : 0))
         .put((byte) sweptTiers.size());
     List<String> names = new ArrayList<>();
@@ -305,7 +372,7 @@ public final class ScriptEnvelope {
       Entry.putSixBytes(Entry.putSixBytes(settings, tier.floor()), tier.bound());
       names.add(tierName(tier));
     }
-    if (contents.hasEvents()) {
+    if (holdsData()) {
       names.addAll(List.of(OVERDUE, DISPLACED));
     }
     if (tagged) {

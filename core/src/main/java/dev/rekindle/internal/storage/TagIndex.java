@@ -36,7 +36,6 @@ final class TagIndex {
 
   private Mono<List<Key>> page(int partition, byte[] tag, @Nullable Key after) {
     return envelope
-        .router
         .call(
             partition,
             false,
@@ -74,7 +73,7 @@ final class TagIndex {
 
   /** Emits true if no index can have been evicted, so that it need not be checked. */
   Mono<Boolean> isSafeFromEviction() {
-    if (!envelope.contents.isReplaceable() || !envelope.tagged) {
+    if (envelope.holdsData() || !envelope.tagged) {
       return Mono.just(
           true); // An expiring cache's index has no TTL, and allkeys policies are refused.
     }

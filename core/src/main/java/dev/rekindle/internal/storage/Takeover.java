@@ -7,6 +7,7 @@ import dev.rekindle.RedisSetupException;
 import dev.rekindle.RedisUnavailableException;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.support.Throttle;
+import dev.rekindle.internal.transport.Partitions;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,7 +31,7 @@ import reactor.core.publisher.Mono;
  * the cache can be used meanwhile. Afterwards it keeps looking for what an instance of format 0xF9
  * still writes. For the loop only, but for its publishers.
  */
-public final class Takeover {
+final class Takeover {
   private static final Logger LOG = LoggerFactory.getLogger(Takeover.class);
   private static final int KEYS_AT_A_TIME = 256;
 
@@ -42,19 +43,24 @@ public final class Takeover {
   private final ScriptEnvelope envelope;
   private final Loop loop;
   private final Throttle warnings = new Throttle();
-  private final Mono<Boolean> round = Opener.whileRunning(Mono.defer(this::round));
+  private final Mono<Boolean> round = Opener.whileRunning(Mono.defer(this::roundInOnePlace));
 
   private final Mono<Descriptor> sharedDescription =
-      Opener.whileRunning(Mono.defer(this::described));
+      Opener.whileRunning(Mono.defer(this::describedInOnePlace));
 
   /** The operations that wait, each key's in their order. */
   private final Map<Key, List<Operation>> waiting = new HashMap<>();
 
   private final ArrayDeque<Key> unstarted = new ArrayDeque<>();
   private final Disposable.Swap background = Disposables.swap();
-  private @Nullable List<FormerPlace> sources;
-  private volatile boolean complete;
-  private volatile boolean hasGroups;
+  private final Disposable.Swap observing = Disposables.swap();
+  private List<FormerPlace> sources = List.of();
+  private boolean rescanDue;
+
+  // The place for which each holds, so that nothing does once the cache has been followed.
+  private @Nullable Partitions hasSources;
+  private volatile @Nullable Partitions complete;
+  private volatile @Nullable Partitions hasGroups;
 
   /** Until when the last round's findings stand, unless Redis pushes a change. */
   private long watchedUntil = Long.MIN_VALUE;
@@ -64,9 +70,20 @@ public final class Takeover {
     this.loop = envelope.router.loop();
   }
 
-  /** Starts the rounds, which go on until they are disposed of. Thread-safe. */
-  public Disposable start() {
-    Disposable observing =
+  private Partitions here() {
+    return envelope.keyspace.partitions();
+  }
+
+  private boolean isComplete() {
+    return !envelope.holdsData() || here().equals(complete);
+  }
+
+  /** Starts the rounds, unless they have been started or stopped. */
+  void start() {
+    if (observing.get() != null) {
+      return;
+    }
+    observing.replace(
         envelope.keyspace.observe(
             new Keyspace.Observer() {
               @Override
@@ -78,9 +95,13 @@ public final class Takeover {
               public void reset() {
                 watchedUntil = Long.MIN_VALUE;
               }
-            });
+            }));
     loop.execute(this::poll);
-    return Disposables.composite(background, observing);
+  }
+
+  void stop() {
+    observing.dispose();
+    background.dispose();
   }
 
   private void poll() {
@@ -89,11 +110,12 @@ public final class Takeover {
       return;
     }
     // A move changes what is watched, so the round after it need not wait.
-    long rest = complete ? Opener.POLL_MILLIS : 0;
+    long rest = isComplete() ? Opener.POLL_MILLIS : 0;
     Disposable.Swap running = Disposables.swap();
     if (background.replace(running)) {
       running.replace(
           round
+              .then(Mono.defer(this::rescanIfDue))
               .doOnError(this::report)
               .subscribe(null, _ -> pollAfter(Opener.POLL_MILLIS), () -> pollAfter(rest)));
     }
@@ -114,65 +136,97 @@ public final class Takeover {
 
   /** Completes once nothing is known to lie elsewhere. */
   Mono<Void> completion() {
-    return Mono.defer(() -> complete ? Mono.empty() : round.then());
+    return Mono.defer(() -> isComplete() ? Mono.empty() : round.then());
+  }
+
+  /** No tier lists an entry without a deadline, so only a scan finds one that came late. */
+  private Mono<?> rescanIfDue() {
+    if (!rescanDue) {
+      return Mono.empty();
+    }
+    rescanDue = false;
+    return envelope.opener.noteRescan().then(sources.getFirst().moveEntries());
+  }
+
+  private Mono<Boolean> roundInOnePlace() {
+    return envelope.inOnePlace(Mono.defer(this::round));
+  }
+
+  private Mono<Descriptor> describedInOnePlace() {
+    return envelope.inOnePlace(Mono.defer(this::described));
   }
 
   private Mono<Boolean> round() {
+    Partitions began = here();
     return envelope
         .opener
         .watchDescriptor()
         .doOnNext(pushes -> watchedUntil = loop.millis() + (pushes ? WATCHED_MILLIS : 0))
         .then(described())
+        .filter(_ -> began.equals(here()))
         .flatMap(descriptor -> {
-          List<FormerPlace> places = requireNonNull(sources);
+          List<FormerPlace> places = sources;
           if (!descriptor.moved()) {
-            complete = false;
+            complete = null;
             watchedUntil = Long.MIN_VALUE;
             return Flux.fromIterable(places)
                 .concatMap(FormerPlace::moveEverything)
-                .then(envelope.opener.noteMoved());
+                .then(envelope.opener.noteMoved(descriptor.current()));
+          }
+          if (envelope.neverExpires) {
+            long untilRescan = envelope.opener.untilRescan(descriptor);
+            rescanDue = untilRescan <= 0;
+            watchedUntil = Math.min(watchedUntil, loop.millis() + untilRescan);
           }
           FormerPlace shared = places.getFirst();
           return shared
               .hasDeadlines()
               .filter(found -> found)
-              .doOnNext(_ -> complete = false)
+              .doOnNext(_ -> complete = null)
               .flatMap(_ -> shared.moveDeadlines());
         })
         .doOnError(_ -> watchedUntil = Long.MIN_VALUE)
-        .then(Mono.fromCallable(() -> complete = true));
+        .doOnSuccess(_ -> complete = began)
+        .thenReturn(true);
   }
 
-  /** The first source is where an instance of format 0xF9 with this one's settings writes. */
+  /**
+   * Once all has moved, the only source is where an instance of format 0xF9 with this one's
+   * settings writes. Until then the former places come first: layouts have hash tags in common, and
+   * an entry must be judged by its own place's state.
+   */
   private Mono<Descriptor> described() {
+    Partitions began = here();
     return envelope
         .opener
         .describeAfresh()
+        .filter(_ -> began.equals(here()))
         .doOnNext(descriptor -> {
           envelope.sweepAlso(descriptor.tiers());
-          Set<Descriptor.Arrangement> places = new LinkedHashSet<>();
+          Set<Descriptor.Arrangement> places = new LinkedHashSet<>(descriptor.formers());
           places.add(new Descriptor.Arrangement(false, descriptor.current().partitions()));
           if (!descriptor.moved()) {
-            places.addAll(descriptor.formers());
+
             places.add(new Descriptor.Arrangement(false, 0));
           }
-          if (sources == null || !descriptor.moved() || sources.size() > 1) {
+          if (!began.equals(hasSources) || !descriptor.moved() || sources.size() > 1) {
+            hasSources = began;
             sources = places.stream().map(place -> new FormerPlace(envelope, place)).toList();
           }
         })
-        .delayUntil(
-            descriptor -> hasGroups || descriptor.moved() ? Mono.empty() : adoptGroups(descriptor))
-        .doOnNext(_ -> hasGroups = true);
+        .delayUntil(descriptor ->
+            began.equals(hasGroups) || descriptor.moved() ? Mono.empty() : adoptGroups(descriptor))
+        .doOnNext(_ -> hasGroups = began);
   }
 
   /** Completes once no group that has a right to events is known only to a former place. */
   Mono<?> groupsAdopted() {
-    return Mono.defer(() -> hasGroups ? Mono.empty() : sharedDescription);
+    return Mono.defer(() -> here().equals(hasGroups) ? Mono.empty() : sharedDescription);
   }
 
   /** Format 0xF9 has no descriptor and no groups: its consumers become the default group. */
   private Mono<Void> adoptGroups(Descriptor descriptor) {
-    return Flux.fromIterable(requireNonNull(sources))
+    return Flux.fromIterable(sources)
         .flatMap(place ->
             descriptor.formers().isEmpty()
                 ? place.hadEvents().filter(found -> found).map(_ -> ExpiryGroup.DEFAULT)
@@ -183,16 +237,17 @@ public final class Takeover {
 
   /** Returns whether operations must go through {@link #afterMoving}. */
   boolean isUnderWay() {
-    return !complete || !waiting.isEmpty();
+    return !isComplete() || !waiting.isEmpty();
   }
 
   /** Sends an operation once its key has been moved, and after the key's earlier operations. */
   void afterMoving(Key key, Runnable send, Consumer<RuntimeException> onFailure) {
     List<Operation> operations = waiting.get(key);
-    if (operations == null && complete) {
+    if (operations == null && isComplete()) {
       send.run();
       return;
     }
+    start();
     if (operations == null) {
       operations = new ArrayList<>();
       waiting.put(key, operations);
@@ -204,17 +259,29 @@ public final class Takeover {
 
   private void startMoves() {
     while (!unstarted.isEmpty()
-        && (complete || waiting.size() - unstarted.size() < KEYS_AT_A_TIME)) {
+        && (isComplete() || waiting.size() - unstarted.size() < KEYS_AT_A_TIME)) {
       Key key = unstarted.remove();
-      (sources == null ? sharedDescription.then() : Mono.<Void>empty())
-          .thenMany(Flux.defer(() -> Flux.fromIterable(requireNonNull(sources))))
-          .filter(_ -> !complete)
-          .concatMap(source -> source.move(key))
+      move(key)
           .subscribe(
               null,
               failure -> failed(key, (RuntimeException) failure),
               () -> ended(key, operation -> operation.send.run()));
     }
+  }
+
+  /** Moves keys ahead of the operations that wait for them. */
+  Mono<Void> move(List<Key> keys) {
+    return Flux.fromIterable(keys).distinct().flatMap(this::move, KEYS_AT_A_TIME).then();
+  }
+
+  private Mono<Void> move(Key key) {
+    return envelope.inOnePlace(
+        Mono.defer(
+                () -> isComplete() || here().equals(hasSources) ? Mono.empty() : sharedDescription)
+            .thenMany(Flux.defer(() -> Flux.fromIterable(sources)))
+            .filter(_ -> !isComplete())
+            .concatMap(source -> source.move(key))
+            .then());
   }
 
   /** Those behind it have waited too, and would each wait as long again. */

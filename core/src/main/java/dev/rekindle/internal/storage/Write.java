@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One change to one key, as {@code write.lua} takes it. */
 public final class Write {
+  /** The code of a {@link #putUnlessOvertaken} that an expiring cache has turned down. */
+  public static final int OVERTAKEN = -1;
+
   private static final EncodedEntry NO_ENTRY = EncodedEntry.empty(0);
 
   final char action;
@@ -94,6 +97,11 @@ public final class Write {
 
   public static Write delete(Key key) {
     return new Write('D', key, NO_ENTRY);
+  }
+
+  /** Returns a delete that leaves an expiring cache's entry alone. */
+  public static Write deleteCopy(Key key) {
+    return new Write('C', key, NO_ENTRY);
   }
 
   public static Write remove(Key key) {

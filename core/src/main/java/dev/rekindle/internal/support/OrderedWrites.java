@@ -22,4 +22,7 @@ public interface OrderedWrites<K, V> {
    * cache never stores. Null stands for "no value".
    */
   Mono<Void> fill(K key, @Nullable V value, EntryTerms terms, long beganNanos);
+
+  /** Returns whether it is an expiring cache, or another instance has made it one. */
+  boolean holdsData();
 }

@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
@@ -16,6 +17,9 @@ import reactor.core.publisher.Mono;
  * Turns the items of one kind that wait at the end of a turn into few commands, in order within
  * each partition. Batches are capped by count and by bytes, and so is what each partition has in
  * flight: large values cannot fill the connection that small ones share.
+ *
+ * <p>When the partitions are superseded, items are parked until every batch has been answered. Then
+ * those that have not run go to the new partitions, each key's still in order.
  */
 public abstract class Batcher<I extends BatchItem> {
   /** Small enough that Redis works on one batch while the loop decodes another. */
@@ -38,8 +42,18 @@ public abstract class Batcher<I extends BatchItem> {
   private final boolean tracked;
   private final List<@Nullable Lane> lanes = new ArrayList<>();
 
-  protected Batcher(Router router, boolean tracked) {
+  private final Supplier<Partitions> current;
+
+  /** Those that the lanes lead to. */
+  private Partitions partitions;
+
+  private List<I> parked = new ArrayList<>();
+  private boolean switching;
+
+  protected Batcher(Router router, Supplier<Partitions> current, boolean tracked) {
     this.router = router;
+    this.current = current;
+    this.partitions = current.get();
     this.tracked = tracked;
   }
 
@@ -74,16 +88,64 @@ public abstract class Batcher<I extends BatchItem> {
     return false;
   }
 
+  /** Readies items that were meant for superseded partitions. It ends on the loop. */
+  protected abstract Mono<?> prepareToSwitch(List<I> items);
+
+  /** Returns whether the batches under way went to partitions that are superseded by now. */
+  protected final boolean isSuperseded() {
+    return !partitions.equals(current.get());
+  }
+
+  private void switchPartitions() {
+    if (switching
+        || !isSuperseded()
+        || lanes.stream().anyMatch(lane -> lane != null && lane.batchesInFlight > 0)) {
+      return;
+    }
+    List<I> items = new ArrayList<>();
+    for (Lane lane : lanes) {
+      while (lane != null && !lane.queue.isEmpty()) {
+        items.add(lane.queue.remove());
+      }
+    }
+    items.addAll(parked);
+    items.forEach(item -> item.alone = false);
+    parked = new ArrayList<>();
+    lanes.clear();
+    partitions = current.get();
+    switching = true;
+    prepareToSwitch(items)
+        .subscribe(
+            null,
+            failure -> {
+              items.forEach(item -> Loop.run(() -> item.failed(Failures.unchecked(failure))));
+              switched(new ArrayList<>());
+            },
+            () -> switched(items));
+  }
+
+  private void switched(List<I> items) {
+    items.addAll(parked);
+    parked = new ArrayList<>();
+    switching = false;
+    items.forEach(this::submit);
+  }
+
   public final void submit(I item) {
+    if (switching || isSuperseded()) {
+      parked.add(item);
+      router.loop().flushLater(this::switchPartitions);
+      return;
+    }
     if (lanes.isEmpty()) {
-      Layout layout = router.layout();
+      Layout layout = partitions.layout();
       if (layout == null) {
         router.whenRouted(() -> submit(item), item::failed);
         return;
       }
       lanes.addAll(Collections.nCopies(layout.partitions(), null));
     }
-    int partition = item.partition(requireNonNull(router.layout()));
+    int partition = item.partition(requireNonNull(partitions.layout()));
     Lane lane = lanes.get(partition);
     if (lane == null) {
       lane = new Lane(partition);
@@ -118,6 +180,10 @@ public abstract class Batcher<I extends BatchItem> {
     @Override
     public void run() {
       flushDue = false;
+      if (isSuperseded()) {
+        switchPartitions();
+        return;
+      }
       if (heldBack || holdsBack(this::resume)) {
         heldBack = true;
         return;
@@ -127,7 +193,7 @@ public abstract class Batcher<I extends BatchItem> {
         if (!batch.items.isEmpty()) {
           batchesInFlight++;
           bytesInFlight += batch.bytes;
-          router.send(partition, batch);
+          partitions.send(partition, batch);
         }
       }
     }
@@ -206,7 +272,11 @@ public abstract class Batcher<I extends BatchItem> {
     @Override
     public void failed(RuntimeException failure) {
       land();
-      items.forEach(item -> Loop.run(() -> item.failed(failure)));
+      if (partitions.withheld(failure)) {
+        items.reversed().forEach(lane.queue::addFirst);
+      } else {
+        items.forEach(item -> Loop.run(() -> item.failed(failure)));
+      }
     }
 
     /** Those behind it have waited too, and would each wait as long again. */
@@ -248,6 +318,9 @@ public abstract class Batcher<I extends BatchItem> {
         lane.queue.addFirst(lane.held.removeLast());
       }
       lane.flushLater();
+      if (isSuperseded()) {
+        router.loop().flushLater(Batcher.this::switchPartitions);
+      }
     }
   }
 }

@@ -20,14 +20,15 @@ import reactor.core.publisher.Mono;
  * twice, and a {@linkplain Command#fenced() fenced} one does not fail while it could still run.
  */
 final class RedirectingRequest implements Primary.Waiter, Link.Callback {
-  static final int NO_PARTITION = -1;
+  private static final int NO_SLOT = -1;
   private static final int IMMEDIATE_RETRIES = 4;
   private static final long RETRY_MILLIS = 10;
   private static final long NOT_FENCED = Long.MIN_VALUE;
 
   private final Router router;
   private final Request request;
-  private final int partition;
+  private final @Nullable Partitions partitions;
+  private final int slot;
   private @Nullable Primary primary;
   private @Nullable Session session;
   private @Nullable Script script;
@@ -43,15 +44,20 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   /** The local time until which the command that was sent may run, if its failure must wait. */
   private long fencedUntil = NOT_FENCED;
 
-  RedirectingRequest(Router router, int partition, Request request) {
+  RedirectingRequest(Router router, Request request) {
+    this(router, null, NO_SLOT, request);
+  }
+
+  RedirectingRequest(Router router, @Nullable Partitions partitions, int slot, Request request) {
     this.router = router;
-    this.partition = partition;
+    this.partitions = partitions;
+    this.slot = slot;
     this.request = request;
     router.unfinishedRequests++;
   }
 
   void toOwner() {
-    to(key == null ? router.routes().owner(partition) : router.routes().owner(key), false);
+    to(key == null ? router.routes().owner(slot) : router.routes().owner(key), false);
   }
 
   void toOwnerOf(byte[] redisKey) {
@@ -73,6 +79,9 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   public void ready(Session current) {
     Command command;
     try {
+      if (partitions != null) {
+        partitions.requireCurrent();
+      }
       command = request.command(current);
     } catch (Throwable e) {
       failed(Failures.unchecked(e));
@@ -131,7 +140,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   @Override
   public void refused(String error) {
     fencedUntil = NOT_FENCED;
-    boolean follows = (partition != NO_PARTITION || key != null) && !router.isShutDown();
+    boolean follows = (slot != NO_SLOT || key != null) && !router.isShutDown();
     switch (Refusal.of(error)) {
       case MissingScript() when script != null -> {
         requireNonNull(session).link(request.tracked()).forget(script);
@@ -140,7 +149,7 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
       case Moved(String address) when follows -> {
         Primary owner = router.routes().redirectTarget(address);
         if (key == null) {
-          router.routes().moved(partition, owner);
+          router.routes().moved(slot, owner);
         }
         retry(error, false, () -> to(owner, false));
       }

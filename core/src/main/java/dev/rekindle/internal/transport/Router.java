@@ -127,7 +127,7 @@ public final class Router {
     }
   }
 
-  private <T> Mono<T> routed(Consumer<MonoSink<T>> action) {
+  <T> Mono<T> routed(Consumer<MonoSink<T>> action) {
     return Mono.create(sink ->
         loop()
             .execute(() -> {
@@ -137,12 +137,6 @@ public final class Router {
                 whenRouted(() -> action.accept(sink), sink::error);
               }
             }));
-  }
-
-  /** Emits each partition's number. */
-  public Flux<Integer> partitions() {
-    return this.<Integer>routed(sink -> sink.success(routes().layout.partitions()))
-        .flatMapMany(count -> Flux.range(0, count));
   }
 
   /** Emits every primary that may hold keys. */
@@ -156,16 +150,6 @@ public final class Router {
     return routed(sink -> sink.success(routes().isCluster()));
   }
 
-  /** Sends one command, outside any batch, to a partition's primary. */
-  public Mono<Answer> call(int partition, boolean tracked, Function<Session, Command> command) {
-    return routed(sink -> send(partition, new Single(command, tracked, true, sink)));
-  }
-
-  /** As an untracked {@code call}, but fails at once if the partition's slot is moving. */
-  public Mono<Answer> attempt(int partition, Function<Session, Command> command) {
-    return routed(sink -> send(partition, new Single(command, false, false, sink)));
-  }
-
   /** Sends one untracked command to the primary of a key that need not be in any partition. */
   public Mono<Answer> call(byte[] key, Function<Session, Command> command) {
     return call(key, false, command);
@@ -174,17 +158,13 @@ public final class Router {
   /** As that, on the tracked connection if asked. */
   public Mono<Answer> call(byte[] key, boolean tracked, Function<Session, Command> command) {
     return routed(sink ->
-        new RedirectingRequest(
-                this, RedirectingRequest.NO_PARTITION, new Single(command, tracked, true, sink))
-            .toOwnerOf(key));
+        new RedirectingRequest(this, new Single(command, tracked, true, sink)).toOwnerOf(key));
   }
 
   /** Sends one command without keys to a primary. */
   public Mono<Answer> call(Primary primary, boolean tracked, Function<Session, Command> command) {
     return routed(sink ->
-        new RedirectingRequest(
-                this, RedirectingRequest.NO_PARTITION, new Single(command, tracked, true, sink))
-            .to(primary, false));
+        new RedirectingRequest(this, new Single(command, tracked, true, sink)).to(primary, false));
   }
 
   /** Completes once every partition's primary has answered. */
@@ -201,10 +181,6 @@ public final class Router {
         .flatMap(primary -> call(primary, false, _ -> Command.of("TIME")))
         .flatMap(answer -> answer.session().beat())
         .then();
-  }
-
-  void send(int partition, Request request) {
-    new RedirectingRequest(this, partition, request).toOwner();
   }
 
   /** Lets requests under way finish, for up to the command timeout, then stops everything. */
@@ -258,7 +234,7 @@ public final class Router {
     return available;
   }
 
-  private record Single(
+  record Single(
       Function<Session, Command> builder,
       boolean tracked,
       boolean waitsForSlot,

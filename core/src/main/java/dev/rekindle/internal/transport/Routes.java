@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.rekindle.RedisUnavailableException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.SlotHash;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,13 +20,19 @@ final class Routes {
   /** A {@code MOVED} can be newer than the informant's view, until gossip has caught up. */
   private static final long GOSSIP_MILLIS = 2_000;
 
+  /** A slot that a partition lies in. */
+  private static final class Route {
+    @Nullable Primary owner;
+    long pinnedUntil = Long.MIN_VALUE;
+  }
+
   final Layout layout;
   private final Connector connector;
   private final Invalidations invalidations;
   private final Runnable onStateChange;
   private final Map<RedisURI, Primary> known = new LinkedHashMap<>();
-  private final @Nullable Primary[] owners;
-  private final long[] pinnedUntil;
+  private final Map<Integer, Route> bySlot = new LinkedHashMap<>();
+  private boolean assigned;
   private Topology topology;
 
   Routes(
@@ -41,25 +46,40 @@ final class Routes {
     this.layout = Layout.of(topology.sharding(), partitions);
     this.invalidations = invalidations;
     this.onStateChange = onStateChange;
-    this.owners = new Primary[layout.partitions()];
-    this.pinnedUntil = new long[owners.length];
-    Arrays.fill(pinnedUntil, connector.loop.millis());
+    addSlotsOf(layout);
+  }
+
+  private void addSlotsOf(Layout used) {
+    for (int partition = 0; partition < used.partitions(); partition++) {
+      bySlot.putIfAbsent(used.slot(partition), new Route());
+    }
+  }
+
+  Layout layoutOf(int partitions) {
+    return Layout.of(topology.sharding(), partitions);
+  }
+
+  /** Also routes the partitions of a layout that a cache has been moved to. */
+  void serve(Layout other) {
+    addSlotsOf(other);
+    update(topology);
   }
 
   void update(Topology latest) {
     topology = latest;
     boolean moved = false;
-    for (int partition = 0; partition < owners.length; partition++) {
-      RedisURI owner = latest.owners().apply(layout.slot(partition));
-      if (owner != null && connector.loop.millis() >= pinnedUntil[partition]) {
-        moved |= assign(partition, primaryAt(owner));
+    for (Map.Entry<Integer, Route> route : bySlot.entrySet()) {
+      RedisURI owner = latest.owners().apply(route.getKey());
+      if (owner != null && connector.loop.millis() >= route.getValue().pinnedUntil) {
+        moved |= assign(route.getValue(), primaryAt(owner));
       }
     }
+    assigned |= !owners().isEmpty();
     if (moved) {
       invalidations.reset();
     }
     for (RedisURI uri : List.copyOf(known.keySet())) {
-      if (!latest.primaries().contains(uri) && !Arrays.asList(owners).contains(known.get(uri))) {
+      if (!latest.primaries().contains(uri) && !owners().contains(known.get(uri))) {
         requireNonNull(known.remove(uri))
             .close(
                 new RedisUnavailableException(
@@ -69,15 +89,16 @@ final class Routes {
   }
 
   /** Returns whether the partition had another owner. */
-  private boolean assign(int partition, Primary primary) {
-    Primary previous = owners[partition];
-    owners[partition] = primary;
+  private static boolean assign(Route route, Primary primary) {
+    Primary previous = route.owner;
+    route.owner = primary;
     return previous != null && !previous.equals(primary);
   }
 
-  void moved(int partition, Primary primary) {
-    pinnedUntil[partition] = connector.loop.millis() + GOSSIP_MILLIS;
-    if (assign(partition, primary)) {
+  void moved(int slot, Primary primary) {
+    Route route = requireNonNull(bySlot.get(slot));
+    route.pinnedUntil = connector.loop.millis() + GOSSIP_MILLIS;
+    if (assign(route, primary)) {
       invalidations.reset();
     }
   }
@@ -89,15 +110,13 @@ final class Routes {
   private Primary primaryAt(RedisURI uri) {
     // Only the first connection may keep callers waiting longer than a command.
     long patienceMillis =
-        owners[owners.length - 1] == null
-            ? connector.connectTimeoutMillis
-            : connector.commandTimeoutMillis;
+        assigned ? connector.commandTimeoutMillis : connector.connectTimeoutMillis;
     return known.computeIfAbsent(
         uri, _ -> new Primary(connector, uri, patienceMillis, invalidations, onStateChange));
   }
 
-  @Nullable Primary owner(int partition) {
-    return owners[partition];
+  @Nullable Primary owner(int slot) {
+    return requireNonNull(bySlot.get(slot)).owner;
   }
 
   /** Returns the primary that served the key's slot at the last discovery. */
@@ -113,7 +132,10 @@ final class Routes {
   }
 
   Set<Primary> owners() {
-    return Arrays.stream(owners).filter(Objects::nonNull).collect(Collectors.toSet());
+    return bySlot.values().stream()
+        .map(route -> route.owner)
+        .filter(Objects::nonNull)
+        .collect(Collectors.toSet());
   }
 
   boolean isCluster() {
@@ -121,12 +143,13 @@ final class Routes {
   }
 
   boolean allUp() {
-    return Arrays.stream(owners).allMatch(owner -> owner != null && owner.isUp());
+    return bySlot.values().stream().allMatch(route -> route.owner != null && route.owner.isUp());
   }
 
   /** Returns why some partition's breaker is open, or null. */
   @Nullable RuntimeException failure() {
-    for (Primary owner : owners) {
+    for (Route route : bySlot.values()) {
+      Primary owner = route.owner;
       if (owner != null && owner.failure() != null) {
         return owner.failure();
       }

@@ -35,18 +35,18 @@ final class Eraser {
     this.invalidator = new Invalidator(envelope, reclaimer);
   }
 
-  Mono<Void> key(Key key) {
-    return erase(List.of(key), Write::delete);
+  Mono<Void> copy(Key key) {
+    return erase(List.of(key), Write::deleteCopy);
   }
 
-  Mono<Void> everything() {
-    return invalidator.everything();
+  Mono<Void> everything(Invalidator.Reach reach) {
+    return invalidator.everything(reach);
   }
 
-  Mono<Void> tag(byte[] tag) {
+  Mono<Void> tag(byte[] tag, Invalidator.Reach reach) {
     // The near cache may still hold a key that another instance has just deleted.
     return invalidator
-        .tag(tag, keys -> erase(keys, key -> Write.deleteIfTagged(key, tag)))
+        .tag(tag, reach, keys -> erase(keys, key -> Write.deleteIfTagged(key, tag)))
         .then(Mono.defer(() -> keyspace.hasNearCache() ? scanner.awaitPushes() : Mono.empty()));
   }
 

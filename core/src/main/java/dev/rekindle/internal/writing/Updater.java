@@ -133,7 +133,7 @@ public final class Updater<K, V> {
   /** A copy that should have changed must not stay, as after any other write that failed. */
   private Mono<Reading> unread(Key id, RuntimeException failure) {
     return contents.isReplaceable()
-        ? writes.one(() -> Write.delete(id), _ -> null)
+        ? writes.one(() -> Write.deleteCopy(id), _ -> null)
         : Mono.error(failure);
   }
 

@@ -6,6 +6,7 @@ import dev.rekindle.internal.engine.Admission;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.storage.Completion;
 import dev.rekindle.internal.storage.EntryWriter;
+import dev.rekindle.internal.storage.Invalidator.Reach;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.Reclaimer;
@@ -36,7 +37,7 @@ public final class WritePipeline {
   private final ReplyBudget removedValues;
   private final EntryWriter writer;
   private final Eraser eraser;
-  private final Mono<Void> clear;
+  private final Mono<Void> clearCopies;
   private final @Nullable PendingInvalidations invalidations;
   private final Counters counters;
 
@@ -57,7 +58,7 @@ public final class WritePipeline {
     this.removedValues = new ReplyBudget(loop);
     this.writer = new EntryWriter(envelope, removedValues);
     this.eraser = new Eraser(router, keyspace, envelope, writer, reclaimer);
-    this.clear = eraser.everything();
+    this.clearCopies = eraser.everything(Reach.COPIES);
     this.invalidations = invalidations;
     this.counters = counters;
   }
@@ -120,18 +121,22 @@ public final class WritePipeline {
 
   private void remember(Key key, Failure failure) {
     if (invalidations != null) {
-      invalidations.rememberKey(key, eraser.key(key), clear, failure);
+      invalidations.rememberKey(key, eraser.copy(key), clearCopies, failure);
     }
   }
 
   public Mono<Void> clear() {
-    return sweeping(clear, (memory, failure) -> memory.rememberEverything(clear, failure));
+    return sweeping(
+        eraser.everything(Reach.ALL),
+        (memory, failure) -> memory.rememberEverything(clearCopies, failure));
   }
 
   public Mono<Void> invalidateTag(String name, byte[] tag) {
-    Mono<Void> invalidation = eraser.tag(tag);
+
     return sweeping(
-        invalidation, (memory, failure) -> memory.rememberTag(name, invalidation, clear, failure));
+        eraser.tag(tag, Reach.ALL),
+        (memory, failure) ->
+            memory.rememberTag(name, eraser.tag(tag, Reach.COPIES), clearCopies, failure));
   }
 
   private Mono<Void> sweeping(
@@ -182,7 +187,7 @@ public final class WritePipeline {
     private void deleteFirst(PendingInvalidations pending) {
       Key key = write.key();
       writer.write(
-          Write.delete(key),
+          Write.deleteCopy(key),
           Completion.of(
               _ -> pending.settle(key, ticket),
               failure -> remember(key, new Failure(ticket, failure))));

@@ -1,6 +1,6 @@
--- write.lua's P and D for a cache without indexes, which needs few of the shared fragments.
+-- write.lua's P, D and C for a cache without indexes, which needs few of the shared fragments.
 --
--- Arguments per key: a body and its native TTL or 0 for none; for D nothing twice. Then the keys' digests.
+-- Arguments per key: a body and its native TTL or 0 for none; to delete, nothing twice. Then the keys' digests.
 -- Reply:    as write.lua's.
 
 if hasUntagged == 0 and string.find(actions, 'P', 1, true) then call('SETRANGE', stateKey, UNTAGGED_AT, '\1') end

@@ -7,6 +7,7 @@
 --           U replace a live value, with that ending, if it has the stamp that follows
 --           I restart the idle timeout of a value that was read, whose deadline was the time in the detail
 --           D delete              R delete, and return a live value
+--           C delete, unless the cache is an expiring one
 --           K delete, but return a live value instead unless it has the stamp in the detail
 --           T delete if it has the tag in the detail
 --           G give the body's tags to the value with its stamp
@@ -18,8 +19,8 @@
 -- reads restart, or zero. With such a lifetime, the ending is the entry's limit.
 -- A condition is a time, whether a missing record of changes shows that there were none, and digests. It holds
 -- if none of those is known to have changed since that time.
--- Reply:    the time in microseconds, then per key 1 (done), 0 (not applicable), the removed entry, or an
---           error's text. It stops early, and leaves the other keys alone, once it holds a megabyte.
+-- Reply:    the time in microseconds, then per key 1 (done), 0 (not applicable), -1 (overtaken), the removed
+--           entry, or an error's text. It stops early, and leaves the other keys alone, once it holds a megabyte.
 
 local function isLive(entry)
   return entry and entry.kind == 'V' and not entry.invalidatedAt and entry.deadline > now
@@ -99,6 +100,10 @@ end
 
 perform.D = delete
 
+function perform.C(key, old)
+  return reliable and 0 or delete(key, old)
+end
+
 function perform.R(key, old)
   delete(key, old)
   return isLiveValue(old) and old.raw or 0
@@ -123,7 +128,7 @@ function perform.G(key, old, body)
 end
 
 function perform.W(key, old, body, condition)
-  if reliable then return isOvertaken(key, old, body, condition) and 0 or perform.P(key, old, body) end
+  if reliable then return isOvertaken(key, old, body, condition) and -1 or perform.P(key, old, body) end
   if holds(key, condition) then return perform.P(key, old, body) end
   delete(key, old)
   return 0
@@ -147,7 +152,7 @@ end
 local reply, bytes = {micros}, 0
 for i = 1, count do
   local key, action, outcome = KEYS[i], sub(actions, i, i), nil
-  local blind = tierCount == 0 and string.find('PADW', action, 1, true) -- The old entry does not matter.
+  local blind = tierCount == 0 and string.find('PADCW', action, 1, true) -- The old entry does not matter.
   local raw = read(key, blind)
   if not isForeign(key, raw) then
     outcome = perform[action](key, not blind and judged(raw) or nil, ARGV[2 + 2 * i], ARGV[3 + 2 * i], raw)
@@ -158,7 +163,7 @@ for i = 1, count do
   end
   changedHere[key] = changedHere[key] or not string.find('FI', action, 1, true)
   reply[i + 1] = outcome
-  if outcome ~= 1 and outcome ~= 0 then
+  if type(outcome) == 'string' then
     bytes = bytes + #outcome
     if bytes > 1048576 then break end
   end

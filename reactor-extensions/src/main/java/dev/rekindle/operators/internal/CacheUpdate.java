@@ -30,7 +30,14 @@ public record CacheUpdate(
   /** An invalidation. Dropping a copy needlessly is harmless; dropping data is not. */
   public static CacheUpdate of(ReactiveCache<?, ?> cache, Mono<Void> invalidation) {
     return new CacheUpdate(
-        cache.name(), invalidation, cache instanceof ExpiringCache ? Mono.empty() : invalidation);
+        cache.name(),
+        invalidation,
+        Mono.defer(() -> holdsData(cache) ? Mono.empty() : invalidation));
+  }
+
+  private static boolean holdsData(ReactiveCache<?, ?> cache) {
+    OrderedWrites<?, ?> ordered = Entries.ordered(cache);
+    return ordered == null ? cache instanceof ExpiringCache : ordered.holdsData();
   }
 
   /** A put that takes the older copy away if it fails. */
