@@ -17,7 +17,9 @@ import io.lettuce.core.api.sync.RedisCommands;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import reactor.core.publisher.Mono;
 
 /** A cache never changes or deletes a key that it did not write. */
@@ -88,6 +90,48 @@ class OwnKeysTest extends OnOneServer {
       }
       assertThat(fleet.server().commands().get(key)).isEqualTo(foreign);
     }
+  }
+
+  @Behaviour
+  void foreignDataUnderTheNameOfAnIndexIsKept() {
+    RedisCommands<String, String> redis = fleet.server().commands();
+    List<Consumer<String>> intruders =
+        List.of(
+            key -> redis.set(key, "text"),
+            key -> redis.hset(key, "n", "a field that is longer than a record"),
+            key -> redis.zadd(key, 0, "everyone"));
+
+    for (String name : List.of("#changes", "#tags", "#tagged", "#due:max")) {
+      for (Consumer<String> intruder : intruders) {
+        SharedCache cache = caches().getLast();
+        String key = cache.here().name() + name;
+        intruder.accept(key);
+        byte[] before = redis.dump(key);
+
+        assertThat(await(cache.here().get("k", loading("v")))).isEqualTo("v");
+        assertThat(failureOf(cache.there().put("k", "v")))
+            .hasMessageContainingAll(key, "did not write");
+
+        assertThat(redis.dump(key)).isEqualTo(before);
+        cache.here().release();
+        cache.there().release();
+      }
+    }
+  }
+
+  @Behaviour
+  void anExpiringCacheThatLooksForOlderDataLeavesForeignKeysAlone() {
+    RedisCommands<String, String> redis = fleet.server().commands();
+    String name = "own-" + UUID.randomUUID();
+    List<String> keys =
+        Stream.of("#tags", "#tagged", "#groups", "#overdue").map(name::concat).toList();
+    keys.forEach(key -> redis.zadd(key, 1, "theirs"));
+
+    try (Rekindle instance = Fleet.connect(Fleet.patient(fleet.server().uri()))) {
+      await(Fleet.strings(instance, name).ttl(TTL).reliableExpiry().build().expiryStats());
+    }
+
+    assertThat(keys).allMatch(key -> redis.zcard(key) == 1);
   }
 
   private static void tryEverything(SharedCache cache, String key) {

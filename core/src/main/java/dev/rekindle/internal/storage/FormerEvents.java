@@ -56,11 +56,12 @@ final class FormerEvents {
   }
 
   Mono<?> move(int partition) {
-    return moveOverdue(partition)
+    boolean hadGroups = place.arrangement.reliable(); // Format 0xF9 has neither of these keys.
+    return (hadGroups ? moveOverdue(partition) : Mono.empty())
         .thenMany(groupsOf(partition))
         .map(group -> new Events(envelope, group))
         .concatMap(group -> moveGroup(partition, group))
-        .then(redis.call("UNLINK", place.ownKey(partition, Groups.KEY)));
+        .then(hadGroups ? redis.call("UNLINK", place.ownKey(partition, Groups.KEY)) : Mono.empty());
   }
 
   /** An overtaken instance can still move an event to a set that has been walked already. */

@@ -133,10 +133,18 @@ final class FormerPlace {
             partition ->
                 events
                     .move(partition)
-                    .then(redis.call("UNLINK", place.ownKey(partition, ScriptEnvelope.TAGS)))
-                    .then(redis.call("UNLINK", place.ownKey(partition, ScriptEnvelope.TAGGED))),
+                    .then(deleteIfOwn(partition, ScriptEnvelope.TAGS))
+                    .then(deleteIfOwn(partition, ScriptEnvelope.TAGGED)),
             4)
         .then();
+  }
+
+  private Mono<Reply> deleteIfOwn(int partition, String name) {
+    String key = place.ownKey(partition, name);
+    return redis
+        .isForeign(key, name)
+        .filter(foreign -> !foreign)
+        .flatMap(_ -> redis.call("UNLINK", key));
   }
 
   private Mono<Void> eachOf(String set, int most, Function<Scanner.Member, Mono<?>> action) {

@@ -226,10 +226,39 @@ final class Opener {
     return new RekindleException(message, null);
   }
 
+  private RekindleException foreign(String key) {
+    return refusal(key + " holds data that the cache did not write");
+  }
+
+  /** Scripts take an open partition's indexes for their own. */
+  private Mono<Void> requireOwnKeys(int partition) {
+    Place place = keyspace.place();
+    Map<String, String> kinds = new HashMap<>();
+    envelope.tiers().forEach(tier -> kinds.put(ScriptEnvelope.tierName(tier), "due"));
+    (envelope.tagged
+            ? List.of(ScriptEnvelope.CHANGES, ScriptEnvelope.TAGS, ScriptEnvelope.TAGGED)
+            : List.of(ScriptEnvelope.CHANGES))
+        .forEach(name -> kinds.put(name, name));
+    return Flux.fromIterable(kinds.entrySet())
+        .flatMap(own -> {
+          String key = place.ownKey(partition, own.getKey());
+          return redis.isForeign(key, own.getValue()).filter(found -> found).map(_ -> key);
+        })
+        .next()
+        .flatMap(key -> Mono.error(foreign(key)));
+  }
+
   private Mono<Void> close(Descriptor.Arrangement former) {
     Place place = new Place(keyspace.name, former);
     return Flux.range(0, place.partitions())
         .map(place::stateKey)
+        .flatMap(key ->
+            redis
+                .get(key)
+                .map(PartitionState::isOne)
+                .defaultIfEmpty(true)
+                .filter(own -> own)
+                .map(_ -> key))
         .flatMap(key ->
             redis.call(
                 key,
@@ -254,13 +283,14 @@ final class Opener {
             return Mono.just(true);
           }
           if (seen != null && !PartitionState.isOne(seen)) {
-            throw refusal(new String(key, UTF_8) + " holds data that the cache did not write");
+            throw foreign(new String(key, UTF_8));
           }
           // Only a look at the descriptor that began after the partition was closed may reopen it.
           return (seen == null ? describe() : join())
               .filter(_ -> place.equals(keyspace.place()))
               .flatMap(_ ->
-                  requireNoFormerDeadlines(partition)
+                  requireOwnKeys(partition)
+                      .then(requireNoFormerDeadlines(partition))
                       .then(initialState(partition, answer.session())))
               .flatMap(state ->
                   redis.replace(key, requireNonNullElse(seen, EncodedEntry.NOTHING), state));

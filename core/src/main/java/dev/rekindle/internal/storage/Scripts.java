@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 final class Scripts {
   static final Script TRACKED_READ = new Script(read("tracked-read"));
   static final Script UNLIST = new Script(read("unlist"));
+  static final Script RECOGNISE = new Script(read("recognise"));
   static final Script SWAP = new Script(read("lib/clock") + read("swap"));
   static final Script ACQUIRE_VACANT = load("acquire-vacant", "state");
   static final Script COMMIT_PLAIN = load("commit-plain", "state");

@@ -28,6 +28,14 @@ record SingleKeys(Router router) {
     return router.call(key, _ -> command).map(Router.Answer::reply);
   }
 
+  /** Emits whether a reserved name holds what cannot be the cache's own key of this kind. */
+  Mono<Boolean> isForeign(String key, String kind) {
+    return router
+        .call(
+            key.getBytes(UTF_8), _ -> Command.script(Scripts.RECOGNISE, 1, 256).add(key).add(kind))
+        .map(answer -> answer.reply().number(0) == 0);
+  }
+
   /** Replaces a string, and emits false if it has changed. Nothing stands for a missing key. */
   Mono<Boolean> replace(byte[] key, byte[] seen, byte[] replacement) {
     return swap(key, seen, true, replacement);
