@@ -114,9 +114,16 @@ class ManagedServicesTest {
     try (ServiceProxy service = withoutTracking();
         Rekindle rekindle =
             Clients.ready(clock.drive(patient().uri(service.uri()).partitions(64)).connect())) {
-      strings(rekindle, "due").reliableExpiry().build().onExpiry(_ -> Mono.empty());
-      eventually().until(() -> service.requests() > 64 * 9); // A first look at each set.
-      result(rekindle.ping());
+      ExpiringCache<String, String> cache = strings(rekindle, "due").reliableExpiry().build();
+      cache.onExpiry(_ -> Mono.empty());
+      result(cache.expiryStats()); // It waits for the search for older data.
+      // The first look at each set has ended once a ping goes alone.
+      eventually()
+          .until(() -> {
+            long sent = service.requests();
+            result(rekindle.ping());
+            return service.requests() == sent + 1;
+          });
 
       long before = service.requests();
       long start = clock.nanos();
