@@ -42,8 +42,9 @@ class RemoveRaceTest extends ExpiryFixture {
 
   /** Aims from well before the deadline to just after it, so that a slow machine also hits it. */
   private static Mono<String> race(ExpiringCache<String, String> cache, String key, Random random) {
-    int ttl = 1 + random.nextInt(40);
-    int aim = Math.max(0, ttl + 2 - random.nextInt(1 << random.nextInt(7)));
+    int doublings = random.nextInt(50) == 0 ? 5 : 0; // On a busy machine, a call can take 40 ms.
+    int ttl = 1 + random.nextInt(40 << doublings);
+    int aim = Math.max(0, ttl + 2 - random.nextInt(1 << (doublings + random.nextInt(7))));
     return cache
         .put(key, key, Duration.ofMillis(ttl))
         .then(Mono.delay(Duration.ofMillis(aim)))
