@@ -58,6 +58,20 @@ class RedisWorkTest extends ExpiryFixture {
   }
 
   @Test
+  void aStreamClaimsAtMostAThirdOfItsDemandAtATime() throws IOException {
+    ExpiringCache<String, String> cache = expiring().build();
+    putDue(cache, keys(300));
+
+    CommandLog log = CommandLog.of(server, () -> claim(cache, 300));
+
+    assertThat(log.lines())
+        .filteredOn(line -> line.contains("\"MGET\"") && line.contains(":k"))
+        .extracting(line -> line.split(":k", -1).length - 1)
+        .startsWith(100)
+        .allMatch(keys -> keys <= 100);
+  }
+
+  @Test
   void instancesThatShareABacklogSeldomTryToClaimTheSameEntry() throws IOException {
     ExpiringCache<String, String> cache = expiring().build();
     putDue(cache, keys(ENTRIES));

@@ -22,6 +22,9 @@ final class EventStream<K, V> {
   /** Bounds what waits for the subscriber's thread, whatever it requests. */
   private static final int MOST_QUEUED = 1024;
 
+  /** Below this size, a claim's fixed cost outweighs what taking turns gains. */
+  private static final int SMALLEST_TURN = 64;
+
   private final ConsumerGroup<K, V> group;
   private final Loop loop;
   private final FluxSink<Expiration<K, V>> sink;
@@ -37,6 +40,7 @@ final class EventStream<K, V> {
   private final AtomicLong newRequests = new AtomicLong();
 
   private long requested;
+  private long mostRequested;
   private int queued;
 
   EventStream(ConsumerGroup<K, V> group, FluxSink<Expiration<K, V>> sink) {
@@ -45,7 +49,17 @@ final class EventStream<K, V> {
     this.sink = sink;
     this.userThread = group.cache.handoff.serialWorker();
     this.scheduled = group.cache.scheduler == null ? null : group.cache.scheduler.createWorker();
-    this.demand = group.cache.sweeps.demand(() -> Math.min(requested, MOST_QUEUED - queued));
+    this.demand = group.cache.sweeps.demand(this::room);
+  }
+
+  /**
+   * Only a third of the subscriber's demand is claimed at a time, so that Redis works on one third
+   * while the next is decoded and the last acknowledged. Claims that are sent together are answered
+   * together, and Redis and the JVM would then each idle while the other works.
+   */
+  private long room() {
+    long turn = Math.max(SMALLEST_TURN, Math.ceilDiv(mostRequested, 3));
+    return Math.min(Math.min(requested, turn), MOST_QUEUED - queued);
   }
 
   void start() {
@@ -64,6 +78,7 @@ final class EventStream<K, V> {
     if (newRequests.getAndAccumulate(count, Operators::addCap) == 0) {
       loop.execute(() -> {
         requested = Operators.addCap(requested, newRequests.getAndSet(0));
+        mostRequested = Math.max(mostRequested, requested);
         demand.changed();
       });
     }

@@ -24,8 +24,8 @@ public final class Sweeps {
   private static final Duration TICK = Duration.ofMillis(25);
   private static final Duration RETRY = Duration.ofMillis(100);
 
-  /** Each partition adds this to a set's rest, so that all together have 500 visits a second. */
-  private static final long REST_MILLIS_PER_PARTITION = 2;
+  /** Each partition adds this to a set's rest, so that all have 1,000 visits a second. */
+  private static final long REST_MILLIS_PER_PARTITION = 1;
 
   /** What one consumer may hold in large values, and its claims may expect. */
   private static final long BYTE_LIMIT = Math.max(4 << 20, Runtime.getRuntime().maxMemory() / 16);
