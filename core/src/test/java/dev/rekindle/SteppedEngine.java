@@ -30,7 +30,7 @@ public final class SteppedEngine implements Clock {
 
   /** Moves the time on, and fires no timer. */
   public void skip(long nanos) {
-    now += nanos;
+    now = nanos() + nanos;
   }
 
   @Override

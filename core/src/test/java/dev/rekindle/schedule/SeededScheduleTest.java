@@ -34,10 +34,10 @@ class SeededScheduleTest {
   void everyCallEndsAndTheSeedReplaysTheRun(long seed) throws Exception {
     // Redis's clock and the kernel are real, so on a loaded machine one run can stray.
     Set<List<String>> traces = new HashSet<>();
-    for (List<String> trace; traces.add(trace = new SeededRun(seed, server, loop).run().trace); ) {
-      assertThat(trace).isNotEmpty();
+    while (traces.add(new SeededRun(seed, server, loop).run().trace)) {
       assertThat(traces.size()).as("different runs of seed %d", seed).isLessThan(5);
     }
+    assertThat(traces).noneMatch(List::isEmpty);
   }
 
   @Test
