@@ -41,9 +41,9 @@ class LargeEventsTest extends ExpiryFixture {
     ExpiringCache<String, byte[]> cache = bytes(newInstance(), name);
     Instant now = stored.now();
     keys(20).forEach(key -> await(cache.put(key, noise(10), now)));
-    await(cache.put("k10 large", noise(20 * MIB), now));
+    await(cache.put("k10 large", noise(4 * MIB), now));
     TcpProxy network = closeLater(TcpProxy.to(server));
-    network.throttle(12 * MIB);
+    network.throttle(2 * MIB);
     Inbox<Expiration<String, byte[]>> events = new Inbox<>();
 
     bytes(closeLater(Rekindle.connect(network.uri())), name)
@@ -51,7 +51,7 @@ class LargeEventsTest extends ExpiryFixture {
 
     assertThat(events.next(21))
         .allMatch(event -> event.attempt() == 1)
-        .anyMatch(event -> event.value().length == 20 * MIB);
+        .anyMatch(event -> event.value().length == 4 * MIB);
     eventually(() -> assertThat(stored.keys()).isEmpty());
   }
 
