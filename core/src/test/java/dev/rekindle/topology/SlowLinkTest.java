@@ -52,6 +52,16 @@ class SlowLinkTest {
     }
   }
 
+  /** It is sent again because it was late, and again because the cache had to be opened first. */
+  @Test
+  @Execution(ExecutionMode.CONCURRENT)
+  void aCachesFirstPutSucceedsAlthoughOneAttemptOutlastsTheTimeForRetries() {
+    Rekindle.Builder builder = Rekindle.builder().uri(network.uri());
+    try (Rekindle rekindle = ready(builder.connectTimeout(Duration.ofMillis(1_500)).connect())) {
+      assertRoundTrip(rekindle, network, 4, 2);
+    }
+  }
+
   @Test
   @Execution(ExecutionMode.CONCURRENT)
   void aPutMayTakeLongerThanAnyAllowanceForBuffers() {

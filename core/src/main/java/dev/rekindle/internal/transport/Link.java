@@ -215,7 +215,10 @@ final class Link {
     broken = reason;
     watchdog.stop();
     untilBreak.dispose();
-    Loop.run(connection::closeAsync);
+    // Lettuce warns of a second close, and closes what is open when it shuts down.
+    if (!(connection instanceof RedisChannelHandler<?, ?> handler && handler.isClosed())) {
+      Loop.run(connection::closeAsync);
+    }
     Loop.run(() -> onBreak.accept(reason, silent));
     while (!outstanding.isEmpty()) {
       Callback callback = outstanding.remove().callback;

@@ -180,7 +180,8 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
     if (retries++ == 0) {
       giveUpAt = router.loop().millis() + router.connector.connectTimeoutMillis;
     }
-    if (router.loop().millis() > giveUpAt) {
+    // On a slow link, one attempt can take all that time, and a new cache needs a few.
+    if (retries > IMMEDIATE_RETRIES && router.loop().millis() > giveUpAt) {
       router.unfinishedRequests--;
       request.gaveUp(Failures.ofReply(error));
     } else if (wait || retries > IMMEDIATE_RETRIES) {
