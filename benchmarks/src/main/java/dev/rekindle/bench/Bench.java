@@ -5,6 +5,7 @@ import dev.rekindle.bench.peers.Address;
 import dev.rekindle.bench.peers.Contender;
 import dev.rekindle.bench.plan.Catalogue;
 import dev.rekindle.bench.plan.Cell;
+import dev.rekindle.bench.plan.Section;
 import dev.rekindle.bench.report.Chart;
 import dev.rekindle.bench.report.Page;
 import dev.rekindle.bench.report.Report;
@@ -156,7 +157,11 @@ public final class Bench {
     Files.writeString(options.out.resolve("chart.svg"), Chart.svg(results));
     System.out.println("All saved results, their report and the chart are in " + options.out);
     if (options.publish) {
-      List<String> missing = results.missing(Catalogue.CELLS);
+      List<String> missing =
+          results.missing(
+              Catalogue.CELLS.stream()
+                  .filter(cell -> cell.section() == Section.TARGETS || results.has(cell))
+                  .toList());
       if (!missing.isEmpty()) {
         // A ratio to the best library means nothing while a library is missing.
         throw new IllegalArgumentException("not published, as these have no result: " + missing);

@@ -53,6 +53,10 @@ public final class Results {
         .toList();
   }
 
+  public boolean has(Cell cell) {
+    return !in(cell).isEmpty();
+  }
+
   Optional<Result> of(Cell cell, Contender contender) {
     return in(cell).stream().filter(result -> result.contender() == contender).findFirst();
   }
