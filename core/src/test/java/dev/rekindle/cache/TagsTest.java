@@ -424,11 +424,15 @@ class TagsTest extends OnOneServer {
     RedisCommands<String, String> redis = server.commands();
     long limit = Long.parseLong(server.info("used_memory")) + (8 << 20);
     redis.expire(key, 100);
-    redis.setrange("ballast", 16 << 20, "x");
-    redis.expire("ballast", 200);
-    redis.configSet("maxmemory", Long.toString(limit));
-    eventually(() -> assertThat(redis.exists(key, "ballast")).isZero());
-    redis.configSet("maxmemory", "0");
+    // Redis's sample can miss the key, and then the ballast goes alone.
+    for (int tries = 0; tries < 100 && redis.exists(key) == 1; tries++) {
+      redis.setrange("ballast", 16 << 20, "x");
+      redis.expire("ballast", 200);
+      redis.configSet("maxmemory", Long.toString(limit));
+      eventually(() -> assertThat(redis.exists("ballast")).isZero());
+      redis.configSet("maxmemory", "0");
+    }
+    assertThat(redis.exists(key)).isZero();
   }
 
   @Behaviour
