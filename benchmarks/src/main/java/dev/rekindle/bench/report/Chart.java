@@ -39,7 +39,7 @@ public final class Chart {
              font-family="system-ui, Helvetica, Arial, sans-serif" font-size="13" fill="#1f2328">
         <title>Operations per second: Rekindle and the fastest other library</title>
         <rect width="100%%" height="100%%" rx="6" fill="#ffffff"/>
-        <text x="16" y="28" font-size="15" font-weight="600">Operations per second: Rekindle and the fastest other library (lowest run; each pair to its own scale)</text>
+        <text x="16" y="28" font-size="15" font-weight="600">Operations per second in the lowest run (each pair to its own scale)</text>
         %3$s</svg>
         """,
         WIDTH,
