@@ -1,6 +1,6 @@
 package dev.rekindle.internal.expiry;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.rekindle.internal.storage.DueSet;
@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
@@ -17,16 +18,18 @@ import reactor.core.scheduler.Scheduler;
 
 /**
  * When each of a sweep's sorted sets needs its next visit. A known deadline sets an alarm. Polls
- * and pushes wait for a tick. For the scheduler's one thread only.
+ * and pushes wait for a tick. Its own times are in microseconds. For the scheduler's one thread only.
  */
 final class Agenda {
   private static final long VISITING = Long.MAX_VALUE;
 
   /** Keeps a set that changes all the time from being looked at on every request. */
-  private static final long PUSH_MILLIS = 5;
+  private static final long PUSH_MICROS = 5_000;
 
   /** A wait ends this fraction early, for the drift between the clocks. */
   private static final long EARLY_FRACTION = 64;
+
+  private static final long MILLI = 1_000;
 
   /** One set's place on the agenda. */
   static final class Slot {
@@ -35,6 +38,13 @@ final class Agenda {
     /** Whether a member will be due at the next visit, so that it need not peek first. */
     boolean ripe;
 
+    /** The members that the forecast has due at a ripe visit. Without any, it must list the set. */
+    List<byte[]> due = List.of();
+
+    /** Whether a deadline is near, so that its next look should read beyond the first member. */
+    boolean looksAhead;
+
+    private @Nullable Forecast forecast;
     private long visitAt = Long.MIN_VALUE;
     private long restsUntil = Long.MIN_VALUE;
     private boolean fedMeanwhile;
@@ -93,7 +103,11 @@ final class Agenda {
     for (Slot slot : slots.values()) {
       if (slot.visitAt <= now) {
         slot.visitAt = VISITING;
-        slot.restsUntil = slot.ripe ? now + restMillis : slot.restsUntil;
+        if (slot.ripe && slot.forecast != null) {
+          // From the start of this millisecond, or each visit would push the next past its time.
+          slot.restsUntil = (Math.floorDiv(now, MILLI) + restMillis) * MILLI;
+          slot.due = slot.forecast.takeDue(now);
+        }
         slot.alarm.dispose();
         due.add(slot);
       }
@@ -104,28 +118,50 @@ final class Agenda {
 
   /** Ends a visit with what its last look found. */
   void plan(Slot slot, DueSet.Peek peek) {
-    long untilDue = Math.max(0, peek.untilDue());
+    Forecast forecast = new Forecast(peek, now());
+    slot.forecast = forecast;
+    plan(slot, forecast);
+  }
+
+  private void plan(Slot slot, Forecast forecast) {
+    long now = now();
+    long untilDue = forecast.untilDue(now);
+    long untilNews = forecast.untilNews(now);
     if (slot.fedMeanwhile && untilDue > 0) {
       visitAfter(slot, 0, false, true);
-    } else if (untilDue > peek.untilNews()) {
-      visitAfter(slot, peek.untilNews() - peek.untilNews() / EARLY_FRACTION, false, false);
+    } else if (untilDue > untilNews) {
+      visitAfter(slot, untilNews - earliness(untilNews), false, false);
     } else {
-      long early = untilDue / EARLY_FRACTION;
-      long rest = Math.max(slot.restsUntil, now()) - now();
+      long early = earliness(untilDue);
+      long rest = Math.max(slot.restsUntil, now) - now;
       visitAfter(slot, Math.max(untilDue - early, rest), early == 0, true);
     }
   }
 
-  /** Ends a visit that failed. */
-  void retryAfter(Slot slot, long millis) {
-    visitAfter(slot, millis, false, false);
+  private static long earliness(long wait) {
+    return wait / EARLY_FRACTION / MILLI * MILLI;
   }
 
-  /** Takes in a push. Every visit ends with a look, so one under way needs none. */
+  /** Ends a visit without a look, and returns true, if an earlier one has found what is next. */
+  boolean planFromForecast(Slot slot) {
+    Forecast forecast = slot.forecast;
+    if (forecast == null || !forecast.coversNextVisit(now())) {
+      return false;
+    }
+    plan(slot, forecast);
+    return true;
+  }
+
+  /** Ends a visit that failed. */
+  void retryAfter(Slot slot, long millis) {
+    visitAfter(slot, millis * MILLI, false, false);
+  }
+
+  /** Takes in a push. A look comes soon after every visit, so one under way needs none. */
   void changed(String redisKey) {
     Slot slot = slots.get(redisKey);
-    if (slot != null && slot.visitAt != VISITING && slot.visitAt > now() + PUSH_MILLIS) {
-      visitAfter(slot, PUSH_MILLIS, false, false);
+    if (slot != null && slot.visitAt != VISITING && slot.visitAt > now() + PUSH_MICROS) {
+      visitAfter(slot, PUSH_MICROS, false, false);
     }
   }
 
@@ -144,21 +180,24 @@ final class Agenda {
     slots.values().forEach(slot -> slot.alarm.dispose());
   }
 
-  private void visitAfter(Slot slot, long millis, boolean ripe, boolean punctually) {
+  private void visitAfter(Slot slot, long micros, boolean ripe, boolean punctually) {
     slot.ripe = ripe;
+    slot.looksAhead = punctually && (ripe || micros > 0);
+    slot.forecast = ripe ? slot.forecast : null;
+    slot.due = List.of();
     slot.fedMeanwhile = false;
-    slot.visitAt = now() + millis;
+    slot.visitAt = now() + micros;
     earliest = Math.min(earliest, slot.visitAt);
     slot.alarm.dispose();
     if (punctually && !closed) {
       slot.alarm =
-          millis == 0
+          micros == 0
               ? scheduler.schedule(this::ringIfDue)
-              : scheduler.schedule(this::ringIfDue, millis, MILLISECONDS);
+              : scheduler.schedule(this::ringIfDue, micros, MICROSECONDS);
     }
   }
 
   private long now() {
-    return Math.floorDiv(scheduler.now(NANOSECONDS), 1_000_000);
+    return Math.floorDiv(scheduler.now(NANOSECONDS), 1_000);
   }
 }

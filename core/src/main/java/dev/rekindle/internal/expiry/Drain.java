@@ -23,12 +23,15 @@ final class Drain {
 
   private final DueSet set;
   private final Demand demand;
-  private final ArrayDeque<byte[]> candidates = new ArrayDeque<>();
-  private boolean unlisted = true;
+  private final ArrayDeque<byte[]> candidates;
+  private boolean unlisted;
   private int largest = USUAL_BYTES;
   private @Nullable Throwable failure;
 
-  Drain(DueSet set, Demand demand) {
+  /** Creates it. Given members that are known to be due, it claims those and lists no others. */
+  Drain(DueSet set, Demand demand, List<byte[]> known) {
+    this.candidates = new ArrayDeque<>(known);
+    this.unlisted = known.isEmpty();
     this.set = set;
     this.demand = demand;
   }

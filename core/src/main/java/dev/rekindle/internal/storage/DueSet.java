@@ -9,12 +9,20 @@ import reactor.core.publisher.Mono;
  */
 public interface DueSet {
   /**
+   * A member that a look found.
+   *
+   * @param untilDueMicros how long until Redis's clock has surely reached its time
+   */
+  record Member(byte[] name, long untilDueMicros) {}
+
+  /**
    * What a look at the set found.
    *
-   * @param untilDue the milliseconds until its first member is due, which is far off if it has none
-   * @param untilNews how long it may go without another look, unless Redis pushes a change
+   * @param first its first members, earliest first
+   * @param untilNews how many milliseconds it may go without another look, unless Redis pushes a
+   *     change
    */
-  record Peek(long untilDue, long untilNews) {}
+  record Peek(List<Member> first, long untilNews) {}
 
   /**
    * Members that were due.
@@ -47,7 +55,8 @@ public interface DueSet {
     return List.of();
   }
 
-  Mono<Peek> peek();
+  /** Reads its first member. One that is asked to look ahead may read more. */
+  Mono<Peek> peek(boolean ahead);
 
   /** Lists due members, those first that no other consumer has been handed. */
   Mono<Listing> list(int wanted);

@@ -3,6 +3,7 @@ package dev.rekindle.internal.storage;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
+import dev.rekindle.internal.policy.Lifetimes;
 import dev.rekindle.internal.policy.TierBand;
 import dev.rekindle.internal.storage.DueSet.Claimed;
 import dev.rekindle.internal.transport.Command;
@@ -24,7 +25,7 @@ public final class DueSets {
   private static final String LISTED = "listed";
   private static final int SMALL_VALUE = 16 << 10;
   private static final int KEYS_PER_SAMPLE = 32;
-  private static final long NEVER = Long.MAX_VALUE / 2;
+  private static final int LOOK_AHEAD = 128;
 
   /** The safety net under pushes. */
   private static final long WATCHED_MILLIS = 45_000;
@@ -143,22 +144,35 @@ public final class DueSets {
       return 12;
     }
 
+    /** Returns how many members it reads when it looks ahead. */
+    int lookAhead() {
+      return 1;
+    }
+
     @Override
-    public Mono<Peek> peek() {
+    public Mono<Peek> peek(boolean ahead) {
       boolean watched = floor() == 0;
       long pollMillis = Math.max(floor(), rarity() * Math.max(100, 20L * place().partitions()));
+      String last = Integer.toString(ahead ? lookAhead() - 1 : 0);
       return groupsOf(partition)
           .then(
               partitions.call(
-                  partition, watched, _ -> Command.of("ZRANGE", redisKey, "0", "0", "WITHSCORES")))
+                  partition, watched, _ -> Command.of("ZRANGE", redisKey, "0", last, "WITHSCORES")))
           .map(answer ->
               new Peek(
-                  answer.reply().size() < 2
-                      ? NEVER
-                      : answer.reply().number(1) - answer.session().now(),
+                  members(answer.reply(), answer.session().earliestMicrosAgo(0)),
                   watched && answer.session().isTracking()
                       ? WATCHED_MILLIS
                       : Math.min(pollMillis, LONGEST_MILLIS)));
+    }
+
+    private static List<Member> members(Reply withScores, long nowMicros) {
+      List<Member> members = new ArrayList<>(withScores.size() / 2);
+      for (int i = 0; i < withScores.size(); i += 2) {
+        long due = Math.clamp(withScores.number(i + 1), 0, Lifetimes.FOREVER);
+        members.add(new Member(withScores.bytes(i), 1_000 * due - nowMicros));
+      }
+      return members;
     }
 
     @Override
@@ -212,6 +226,11 @@ public final class DueSets {
     @Override
     int rarity() {
       return 1;
+    }
+
+    @Override
+    int lookAhead() {
+      return LOOK_AHEAD;
     }
 
     @Override

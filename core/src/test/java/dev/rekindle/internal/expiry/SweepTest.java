@@ -2,6 +2,7 @@ package dev.rekindle.internal.expiry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.Duration.ofMillis;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
@@ -75,6 +77,58 @@ class SweepTest {
     pass(60_000);
 
     assertThat(arrivals).extracting(Arrival::at).containsExactly(1_013L, 40_007L);
+  }
+
+  @Test
+  void itWakesAtADeadlineThatLiesBetweenItsOwnMilliseconds() {
+    Tier tier = new Tier("minute", 0).add(1, 1_013);
+    tier.offsetMicros = 400;
+    sweep(tier);
+    request(1);
+
+    time.advanceTimeBy(Duration.ofNanos(1_013_399_000));
+    assertThat(arrivals).isEmpty();
+    time.advanceTimeBy(Duration.ofNanos(1_000));
+
+    assertThat(arrivals).hasSize(1);
+  }
+
+  @Test
+  void deadlinesThatFollowCloselyTakeOneRoundTripEachAndFewLooks() {
+    Tier tier = new Tier("minute", 1);
+    List<Long> deadlines = LongStream.range(0, 100).map(i -> 1_000 + 4 * i).boxed().toList();
+    deadlines.forEach(deadline -> tier.add(1, deadline));
+    sweep(tier.add(1, 60_000));
+    request(100);
+
+    pass(2_000);
+
+    assertThat(arrivals).extracting(arrival -> arrival.at - 1).isEqualTo(deadlines);
+    assertThat(tier.calls).isLessThan(125);
+  }
+
+  @Test
+  void aMemberThatIsAddedAmongKnownOnesWaitsForAtMostATick() {
+    Tier tier = new Tier("minute", 0);
+    LongStream.range(0, 100).forEach(i -> tier.add(1, 1_000 + 4 * i));
+    sweep(tier);
+    request(101);
+    pass(1_001);
+
+    tier.add(1, 1_002);
+    pass(26);
+
+    assertThat(tier.deadlines).doesNotContainValue(1_002L);
+  }
+
+  @Test
+  void moreMembersThanALookReadsComeTogether() {
+    sweep(new Tier("minute", 0).add(200, 1_000));
+    request(200);
+
+    pass(1_000);
+
+    assertThat(arrivals).hasSize(200);
   }
 
   @Test
@@ -211,6 +265,7 @@ class SweepTest {
     private final long roundTrip;
     int valueBytes;
     int calls;
+    long offsetMicros;
     @Nullable RuntimeException failure;
 
     Tier(String name, long roundTrip) {
@@ -247,10 +302,18 @@ class SweepTest {
     }
 
     @Override
-    public Mono<Peek> peek() {
+    public Mono<Peek> peek(boolean ahead) {
       return call(() ->
           new Peek(
-              deadlines.values().stream().min(Long::compare).orElse(1L << 60) - now(), 45_000));
+              deadlines.entrySet().stream()
+                  .sorted(Map.Entry.comparingByValue())
+                  .limit(ahead ? 128 : 1)
+                  .map(member ->
+                      new Member(
+                          member.getKey().getBytes(UTF_8),
+                          1_000 * member.getValue() + offsetMicros - time.now(MICROSECONDS)))
+                  .toList(),
+              45_000));
     }
 
     @Override
