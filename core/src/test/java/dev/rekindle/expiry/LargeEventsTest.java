@@ -8,6 +8,7 @@ import dev.rekindle.Rekindle;
 import dev.rekindle.testing.ChildJvm;
 import dev.rekindle.testing.RedisServer;
 import dev.rekindle.testing.TcpProxy;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -53,6 +54,84 @@ class LargeEventsTest extends ExpiryFixture {
         .allMatch(event -> event.attempt() == 1)
         .anyMatch(event -> event.value().length == 4 * MIB);
     eventually(() -> assertThat(stored.keys()).isEmpty());
+  }
+
+  @Test
+  void noScriptReadsAHugeValueToClaimAndAcknowledgeIt() throws IOException {
+    ExpiringCache<String, byte[]> cache = bytes(newInstance(), name);
+    Instant now = stored.now();
+    await(cache.put("before", noise(10), now.minusMillis(2)));
+    await(cache.put("huge", noise(MIB / 2), now.minusMillis(1)));
+    await(cache.put("last", noise(10), now));
+
+    CommandLog log =
+        CommandLog.of(
+            server,
+            () -> {
+              List<Expiration<String, byte[]>> events = claim(cache, 3);
+              assertThat(events).extracting(Expiration::key).containsExactly("before", "huge", "last");
+              assertThat(events.get(1).value()).isEqualTo(noise(MIB / 2));
+              ack(events);
+            });
+
+    assertThat(log.lines())
+        .filteredOn(line -> line.matches(".* lua] \"M?GET\".*"))
+        .isNotEmpty()
+        .noneMatch(line -> line.contains(":huge") || line.contains("#entry:"));
+    assertThat(stored.keys()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"+rename", "-rename", "-getrange"})
+  void aHugeEventComesAgainAfterItsClaimLapses(String right) {
+    server.call("ACL", "SETUSER", "default", right);
+    ExpiringCache<String, byte[]> cache = bytes(newInstance(), name);
+    await(cache.put("huge", noise(MIB), stored.now()));
+    assertThat(claimOne(cache).value()).isEqualTo(noise(MIB));
+
+    stored.forEachKey("#claims", (_, key) -> server.commands().zadd(key, 0, server.commands().zrange(key, 0, 0).getFirst()));
+    Expiration<String, byte[]> again = claimOne(cache);
+    await(again.ack());
+
+    assertThat(again.attempt()).isEqualTo(2);
+    assertThat(again.value()).isEqualTo(noise(MIB));
+    assertThat(stored.keys()).isEmpty();
+  }
+
+  @Test
+  void aHugeEventReachesEveryGroup() {
+    ExpiringCache<String, byte[]> cache = bytes(newInstance(), name);
+    await(cache.admin().createGroup("mail"));
+    await(cache.put("huge", noise(MIB), stored.now()));
+
+    assertThat(claimOne(cache).value()).isEqualTo(noise(MIB));
+    assertThat(claimOne(cache.group("mail")).value()).isEqualTo(noise(MIB));
+  }
+
+  @Test
+  void retiringAGroupDeletesTheHugeEventThatItHolds() {
+    ExpiringCache<String, byte[]> cache = bytes(newInstance(), name);
+    await(cache.put("huge", noise(MIB), stored.now()));
+    claimOne(cache);
+
+    await(cache.admin().retireGroup("default"));
+
+    assertThat(stored.keys()).isEmpty();
+  }
+
+  @Test
+  void aHugeEventThatIsHeldMovesWithItsCache() {
+    ExpiringCache<String, byte[]> cache = bytes(newInstance(), name);
+    await(cache.put("huge", noise(MIB), stored.now()));
+    claimOne(cache);
+
+    ExpiringCache<String, byte[]> moved =
+        bytes(closeLater(Rekindle.builder().uri(server.uri()).commandTimeout(PATIENCE).partitions(64).connect()), name);
+    assertWork(moved, 0, 1, 0);
+    stored.age(HOUR);
+
+    assertThat(claimOne(moved).value()).isEqualTo(noise(MIB));
+    assertThat(stored.keys()).noneMatch(key -> key.contains("entry:"));
   }
 
   @ParameterizedTest

@@ -42,6 +42,11 @@ final class Claim {
     return "claim:" + new String(token, US_ASCII);
   }
 
+  /** Names the key of an entry that is too large to pass through a script into the list. */
+  static String entryName(byte[] token) {
+    return "entry:" + new String(token, US_ASCII);
+  }
+
   void acknowledge(int place, Runnable alone, Completion completion) {
     mask[place] = '1';
     add(new Waiter(true, alone, completion));
@@ -98,7 +103,7 @@ final class Claim {
 
   Command command(char action) {
     return group
-        .script(Scripts.SETTLE_CLAIM, partition, listName(token))
+        .script(Scripts.SETTLE_CLAIM, partition, listName(token), entryName(token))
         .add(String.valueOf(action))
         .add(token)
         .add(mask);

@@ -118,7 +118,7 @@ public final class DueSets {
   private abstract class SortedSet implements DueSet {
     final int partition;
     private final String redisKey;
-    private final Partitions partitions = envelope.keyspace.partitions();
+    final Partitions partitions = envelope.keyspace.partitions();
 
     SortedSet(int partition, String name) {
       this.partition = partition;
@@ -240,7 +240,23 @@ public final class DueSets {
       return groupsOf(partition)
           .flatMap(known -> call(() -> command(keys, largest, token, known)))
           .doOnError(perhapsTooLarge -> largestMet = 0)
-          .map(reply -> reply.size() == 1 ? afterRegrouping() : claimed(keys, token, reply));
+          .flatMap(reply ->
+              reply.size() == 1
+                  ? Mono.just(afterRegrouping())
+                  : entriesOf(reply, token).map(entries -> claimed(keys, token, entries, reply)));
+    }
+
+    /**
+     * Emits a reply that starts with the claim's entries. One that was renamed takes another round
+     * trip, and is missing if its claim has lapsed meanwhile.
+     */
+    private Mono<Reply> entriesOf(Reply reply, byte[] token) {
+      if (reply.size() != 3 || !(reply.get(0) instanceof Number)) {
+        return Mono.just(reply);
+      }
+      return partitions
+          .call(partition, false, _ -> Command.of("GET", place().ownKey(partition, Claim.entryName(token))).reading(Entry::read))
+          .map(Router.Answer::reply);
     }
 
     private Command command(List<Key> keys, int largest, byte[] token, List<String> known) {
@@ -249,7 +265,7 @@ public final class DueSets {
         String own = group().name;
         others.addAll(
             List.of(
-                Groups.KEY, Claim.listName(token), GroupKey.CLAIMS.of(own), GroupKey.ACKS.of(own)));
+                Groups.KEY, Claim.listName(token), Claim.entryName(token), GroupKey.CLAIMS.of(own), GroupKey.ACKS.of(own)));
         known.stream()
             .filter(name -> !name.equals(own))
             .forEach(name ->
@@ -266,16 +282,16 @@ public final class DueSets {
           .reading(Entry::read);
     }
 
-    private Claimed claimed(List<Key> keys, byte[] token, Reply reply) {
+    private Claimed claimed(List<Key> keys, byte[] token, Reply entries, Reply reply) {
       int examined = reply.size() - 2;
       int tooLarge = (int) reply.number(examined);
       largestMet = Math.max(largestMet, tooLarge);
       int[] taken =
-          IntStream.range(0, examined).filter(i -> reply.get(i) instanceof Entry).toArray();
+          IntStream.range(0, examined).filter(i -> entries.get(i) instanceof Entry).toArray();
       Claim claim = taken.length == 0 ? null : new Claim(group(), partition, token, taken.length);
       List<Event> events = new ArrayList<>(taken.length);
       for (int i : taken) {
-        Entry entry = (Entry) requireNonNull(reply.get(i));
+        Entry entry = (Entry) requireNonNull(entries.get(i));
         largestMet = Math.max(largestMet, entry.payload.length);
         events.add(new Event(keys.get(i), entry, claim, events.size()));
       }

@@ -217,13 +217,15 @@ public final class Events {
                 .add(visibleAt));
   }
 
-  /** Deletes all that the group has in a partition, the claims' lists before their index. */
+  /** Deletes all that the group has in a partition, the claims' own keys before their index. */
   Mono<?> drop(int partition) {
     Place place = envelope.keyspace.place();
     return new Scanner(envelope)
         .members(key(partition, GroupKey.CLAIMS))
         .concatMapIterable(page -> page)
-        .map(claim -> place.ownKey(partition, Claim.listName(claim.name())))
+        .concatMapIterable(
+            claim -> List.of(Claim.entryName(claim.name()), Claim.listName(claim.name())))
+        .map(name -> place.ownKey(partition, name))
         .concatWith(Flux.fromIterable(KEYS).map(key -> key(partition, key)))
         .concatMap(key -> call(partition, () -> Command.of("UNLINK", key)))
         .then();

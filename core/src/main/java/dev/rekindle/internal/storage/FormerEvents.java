@@ -109,6 +109,7 @@ final class FormerEvents {
   private Mono<?> moveClaim(int partition, Events group, Scanner.Member claim) {
     byte[] token = claim.name();
     String list = place.ownKey(partition, Claim.listName(token));
+    String apart = place.ownKey(partition, Claim.entryName(token));
     String acks = key(partition, GroupKey.ACKS, group);
     byte[] note = Event.note(1, true, EncodedEntry.NOTHING);
     return field(acks, token)
@@ -118,13 +119,17 @@ final class FormerEvents {
           return Flux.range(0, both.getT2().size() / 2)
               .filter(i -> mask[i] == '0')
               .flatMap(i -> {
-                byte[] entry = both.getT2().bytes(i);
+                byte[] inList = both.getT2().bytes(i);
                 Key key = new Key(both.getT2().bytes(mask.length + i));
-                byte[] id = Event.id(Entry.read(ByteBuffer.wrap(entry)).stamp(), key);
-                return listed().then(group.adopt(id, entry, note, false, claim.score()));
+                return (inList.length > 0 ? Mono.just(inList) : redis.get(apart.getBytes(UTF_8)))
+                    .flatMap(entry -> {
+                      byte[] id = Event.id(Entry.read(ByteBuffer.wrap(entry)).stamp(), key);
+                      return listed().then(group.adopt(id, entry, note, false, claim.score()));
+                    });
               });
         })
         .then(redis.call("HDEL", acks, token, OPEN_EVENTS))
+        .then(redis.call("UNLINK", apart))
         .then(redis.call("UNLINK", list))
         .then(redis.call("ZREM", key(partition, GroupKey.CLAIMS, group), token));
   }

@@ -2,25 +2,41 @@
 -- With it they move into one claim, which the caller holds: a list of the entries followed by their ids, filed in
 -- `claims` under its visibility deadline, with a mask in `acks`. Every other group gets them as pending events.
 --
--- KEYS      the candidates; list.lua's hash; with reliable expiry the groups, the claim's list, its group's claims
---           and acks, and each other group's pending and events
+-- Lua copies and hashes every string that it reads. So a huge entry is claimed alone, by its header. It is renamed
+-- to the claim's entry key, from which the caller reads it, and the list has an empty string in its place.
+--
+-- KEYS      the candidates; list.lua's hash; with reliable expiry the groups, the claim's list and entry key, its
+--           group's claims and acks, and each other group's pending and events
 -- Arguments: the tier's number; how many entries one sample of their size may stand for; the size of the largest
 --            entry to take; the visibility timeout; the claim's token; the groups as the caller knows them.
--- Reply:    for each candidate looked at, the entry that it became an event for, or nothing; then the size of the
---           entry that was too large or 0; then now. Only 0 if those are not the groups.
+-- Reply:    for each candidate looked at, the entry that it became an event for, 1 if that was renamed, or nothing;
+--           then the size of the entry that was too large or 0; then now. Only 0 if those are not the groups.
 
-local MEGABYTE, LARGE = 1048576, 16384
+local MEGABYTE, HUGE, LARGE = 1048576, 524288, 16384
 local tier, step, largest, token = KEYS[ownKeys + tonumber(ARGV[4])], tonumber(ARGV[5]), tonumber(ARGV[6]), ARGV[8]
-local listedKey, groupsKey, listKey, claimsKey, acksKey = unpack(KEYS, count + 1, count + 5)
-local firstOtherGroup = count + 6
+local listedKey, groupsKey, listKey, entryKey, claimsKey, acksKey = unpack(KEYS, count + 1, count + 6)
+local firstOtherGroup = count + 7
+local hasOtherGroups = firstOtherGroup < ownKeys
 if reliable and call('GET', groupsKey) ~= ARGV[9] then return {0} end
 
+-- Returns whether the header alone shows a value of this cache that is due. Anything else needs a closer look.
+local dueBy, hasLog = now - retention, #state >= logAt
+local function isPlainlyDue(raw)
+  if hasLog or not raw or #raw < HEADER then return false end
+  local magic, written, kind, lifetime, owner = unpackBytes('>BI6xxxxxxBxxxxxxxxI6xxI2', raw)
+  return magic == MAGIC and kind == 86 and written + lifetime <= dueBy and owner % HAS_LIMIT == prefixLength
+end
+
 -- Samples keep this script from reading much more than it takes. The exact sizes then decide.
-local seen, bytes, tooLarge = 0, 0, 0
+local seen, bytes, tooLarge, isUnread = 0, 0, 0, false
 while seen < count and bytes < MEGABYTE do
   local size = tonumber(try('STRLEN', KEYS[seen + 1])) or 0
   if size > largest then
     tooLarge = size
+    break
+  end
+  if size >= HUGE and not hasOtherGroups and isPlainlyDue(read(KEYS[seen + 1], true)) then
+    if seen == 0 then seen, isUnread = 1, true end
     break
   end
   if size > LARGE then step = 1 end
@@ -28,7 +44,7 @@ while seen < count and bytes < MEGABYTE do
 end
 if seen == 0 then return {tooLarge, now} end
 
-local entries = call('MGET', unpack(KEYS, 1, seen))
+local entries = isUnread and {''} or call('MGET', unpack(KEYS, 1, seen))
 bytes = 0
 for i = 1, seen do
   local size = entries[i] and #entries[i] or 0
@@ -41,15 +57,11 @@ end
 
 -- An entry that was invalidated before its deadline is left for tidy.lua.
 -- Each pass over a page costs, so the usual one is used as MGET returns it. False marks what is not due.
-local ids, early, taken, idAt, dueBy = {unpack(entries)}, {}, seen, prefixLength + 1, now - retention
-local hasLog = #state >= logAt
+local ids, early, taken, idAt = {unpack(entries)}, {}, seen, prefixLength + 1
 for i = 1, seen do
-  local raw, magic, written, kind, lifetime, owner = entries[i]
+  local raw = entries[i]
   ids[i] = sub(KEYS[i], idAt)
-  if raw and #raw >= HEADER then
-    magic, written, kind, lifetime, owner = unpackBytes('>BI6xxxxxxBxxxxxxxxI6xxI2', raw)
-  end
-  if hasLog or magic ~= MAGIC or kind ~= 86 or written + lifetime > dueBy or owner % HAS_LIMIT ~= prefixLength then
+  if not isUnread and not isPlainlyDue(raw) then
     local entry = not isForeign(KEYS[i], raw) and judged(raw)
     local isValue = entry and entry.kind == 'V' and entry.deadline <= (entry.invalidatedAt or entry.deadline)
     if isValue and entry.deadline > dueBy then early[KEYS[i]] = entry end
@@ -75,7 +87,7 @@ if taken > 0 and reliable then
   call('HSET', acksKey, token, string.rep('0', taken))
   call('HINCRBY', acksKey, OPEN, taken)
 end
-if taken > 0 and firstOtherGroup < ownKeys then
+if taken > 0 and hasOtherGroups then
   local events, visible = {}, {}
   for i = 1, seen do
     if entries[i] then
@@ -88,6 +100,11 @@ if taken > 0 and firstOtherGroup < ownKeys then
     call('HSET', KEYS[group + 1], unpack(events))
     call('ZADD', KEYS[group], 'NX', unpack(visible))
   end
+end
+if isUnread and reliable then
+  if try('RENAME', KEYS[1], entryKey).err then call('SET', entryKey, call('GET', KEYS[1])) end -- An ACL may lack it.
+  call('PERSIST', entryKey)
+  entries[1] = 1
 end
 if taken > 0 then call('UNLINK', onlyDue(KEYS)) end
 if tagged then
