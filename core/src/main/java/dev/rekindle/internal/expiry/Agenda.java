@@ -21,6 +21,9 @@ import reactor.core.scheduler.Scheduler;
  * and pushes wait for a tick. Its own times are in microseconds. For the scheduler's one thread only.
  */
 final class Agenda {
+  /** The time between two ticks. */
+  static final long TICK_MICROS = 25_000;
+
   private static final long VISITING = Long.MAX_VALUE;
 
   /** Keeps a set that changes all the time from being looked at on every request. */
@@ -118,7 +121,7 @@ final class Agenda {
 
   /** Ends a visit with what its last look found. */
   void plan(Slot slot, DueSet.Peek peek) {
-    Forecast forecast = new Forecast(peek, now());
+    Forecast forecast = new Forecast(peek, now(), TICK_MICROS);
     slot.forecast = forecast;
     plan(slot, forecast);
   }
@@ -157,11 +160,18 @@ final class Agenda {
     visitAfter(slot, millis * MILLI, false, false);
   }
 
-  /** Takes in a push. A look comes soon after every visit, so one under way needs none. */
+  /** Takes in a push. A look comes soon after every visit, so one that is at hand needs none. */
   void changed(String redisKey) {
     Slot slot = slots.get(redisKey);
-    if (slot != null && slot.visitAt != VISITING && slot.visitAt > now() + PUSH_MICROS) {
+    if (slot == null || slot.visitAt == VISITING) {
+      return;
+    }
+    // An alarm that rings before the tick would come must stay, or its deadline would be late.
+    long atHand = PUSH_MICROS + (slot.alarm.isDisposed() ? 0 : TICK_MICROS);
+    if (slot.visitAt > now() + atHand) {
+      boolean deadlineIsNear = slot.ripe;
       visitAfter(slot, PUSH_MICROS, false, false);
+      slot.looksAhead = deadlineIsNear;
     }
   }
 

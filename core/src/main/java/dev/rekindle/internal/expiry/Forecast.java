@@ -10,16 +10,16 @@ import java.util.List;
  * microseconds. For one thread only.
  */
 final class Forecast {
-  /** It stands in for another look this long, which is about as long as a push can wait. */
-  private static final long FRESH_MICROS = 25_000;
-
   private static final long NEVER = Long.MAX_VALUE / 2;
 
   private final Peek peek;
   private final long madeAt;
+  private final long freshFor;
   private int next;
 
-  Forecast(Peek peek, long now) {
+  /** Creates one that can stand in for another look for a time. */
+  Forecast(Peek peek, long now, long freshFor) {
+    this.freshFor = freshFor;
     this.peek = peek;
     this.madeAt = now;
   }
@@ -38,19 +38,19 @@ final class Forecast {
 
   /** Returns whether its next member is due so soon that the set needs no look before. */
   boolean coversNextVisit(long now) {
-    return now - madeAt + untilDue(now) <= FRESH_MICROS;
+    return now - madeAt + untilDue(now) <= freshFor;
   }
 
   /**
-   * Removes the members that are due, and returns them. It returns none if its last is among them,
-   * because the set may then have more, and must be listed.
+   * Removes the members that are due, and returns them. It returns none if others may be due
+   * too, so that the set must be listed.
    */
   List<byte[]> takeDue(long now) {
     int from = next;
     while (untilDue(now) == 0) {
       next++;
     }
-    return next == peek.first().size()
+    return next == peek.first().size() && peek.more()
         ? List.of()
         : peek.first().subList(from, next).stream().map(Member::name).toList();
   }

@@ -9,6 +9,7 @@ import dev.rekindle.internal.storage.ScriptEnvelope;
 import dev.rekindle.internal.support.Throttle;
 import dev.rekindle.internal.transport.Router;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.slf4j.Logger;
@@ -21,7 +22,7 @@ import reactor.util.retry.Retry;
 /** Connects one cache's sweeps to the clock and to Redis's pushes. */
 public final class Sweeps {
   private static final Logger LOG = LoggerFactory.getLogger(Sweeps.class);
-  private static final Duration TICK = Duration.ofMillis(25);
+  private static final Duration TICK = Duration.of(Agenda.TICK_MICROS, ChronoUnit.MICROS);
   private static final Duration RETRY = Duration.ofMillis(100);
 
   /** Each partition adds this to a set's rest, so that all have 1,000 visits a second. */

@@ -19,10 +19,11 @@ public interface DueSet {
    * What a look at the set found.
    *
    * @param first its first members, earliest first
+   * @param more whether it may have others
    * @param untilNews how many milliseconds it may go without another look, unless Redis pushes a
    *     change
    */
-  record Peek(List<Member> first, long untilNews) {}
+  record Peek(List<Member> first, boolean more, long untilNews) {}
 
   /**
    * Members that were due.

@@ -144,16 +144,17 @@ public final class DueSets {
       return 12;
     }
 
-    /** Returns how many members it reads when it looks ahead. */
-    int lookAhead() {
-      return 1;
+    /** Returns whether its members come due often and punctually enough to read them ahead. */
+    boolean looksAhead() {
+      return false;
     }
 
     @Override
     public Mono<Peek> peek(boolean ahead) {
       boolean watched = floor() == 0;
       long pollMillis = Math.max(floor(), rarity() * Math.max(100, 20L * place().partitions()));
-      String last = Integer.toString(ahead ? lookAhead() - 1 : 0);
+      int most = ahead && looksAhead() ? LOOK_AHEAD : 1;
+      String last = Integer.toString(most - 1);
       return groupsOf(partition)
           .then(
               partitions.call(
@@ -161,6 +162,7 @@ public final class DueSets {
           .map(answer ->
               new Peek(
                   members(answer.reply(), answer.session().earliestMicrosAgo(0)),
+                  answer.reply().size() == 2 * most,
                   watched && answer.session().isTracking()
                       ? WATCHED_MILLIS
                       : Math.min(pollMillis, LONGEST_MILLIS)));
@@ -229,8 +231,8 @@ public final class DueSets {
     }
 
     @Override
-    int lookAhead() {
-      return LOOK_AHEAD;
+    boolean looksAhead() {
+      return true;
     }
 
     @Override

@@ -98,7 +98,7 @@ class SweepTest {
     Tier tier = new Tier("minute", 1);
     List<Long> deadlines = LongStream.range(0, 100).map(i -> 1_000 + 4 * i).boxed().toList();
     deadlines.forEach(deadline -> tier.add(1, deadline));
-    sweep(tier.add(1, 60_000));
+    sweep(tier);
     request(100);
 
     pass(2_000);
@@ -119,6 +119,18 @@ class SweepTest {
     pass(26);
 
     assertThat(tier.deadlines).doesNotContainValue(1_002L);
+  }
+
+  @Test
+  void aPushDoesNotDelayADeadlineThatComesBeforeTheNextTick() {
+    sweep(new Tier("minute", 0).add(1, 1_013));
+    request(1);
+    pass(1_001);
+
+    agenda.changed("minute");
+    pass(100);
+
+    assertThat(arrivals).extracting(Arrival::at).containsExactly(1_013L);
   }
 
   @Test
@@ -313,6 +325,7 @@ class SweepTest {
                           member.getKey().getBytes(UTF_8),
                           1_000 * member.getValue() + offsetMicros - time.now(MICROSECONDS)))
                   .toList(),
+              deadlines.size() >= (ahead ? 128 : 1),
               45_000));
     }
 
