@@ -58,7 +58,7 @@ class AccessTest {
 
   @Test
   void theFirstVersionsAclWhichLacksGetrangeIsEnoughToo() {
-    redis.call("ACL", "SETUSER", USER, "-getrange");
+    redis.call("ACL", "SETUSER", USER, "-getrange", "-rename");
 
     try (Rekindle rekindle = connect(as(PASSWORD, redis))) {
       Tour.take(rekindle);
