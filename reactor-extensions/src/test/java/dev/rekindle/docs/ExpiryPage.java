@@ -1,5 +1,6 @@
 package dev.rekindle.docs;
 
+import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ExpiryTiers;
 import dev.rekindle.ExpiryTiers.Handling;
@@ -22,6 +23,8 @@ final class ExpiryPage {
     Mono<Boolean> payIfUnpaid(String id);
 
     Mono<Void> cancelIfUnpaid(String id);
+
+    Mono<Void> cancelAllIfUnpaid(List<String> ids);
 
     Mono<Boolean> isBeingPaid(String id);
   }
@@ -84,6 +87,20 @@ final class ExpiryPage {
     unpaid
         .expirations()
         .flatMap(event -> orders.cancelIfUnpaid(event.key()).then(event.ack()).onErrorComplete(), 8)
+        .subscribe();
+  }
+
+  void batches() {
+    unpaid
+        .expirations()
+        .bufferTimeout(256, Duration.ofMillis(10), true)
+        .flatMap(
+            batch ->
+                orders
+                    .cancelAllIfUnpaid(batch.stream().map(Expiration::key).toList())
+                    .then(Mono.when(batch.stream().map(Expiration::ack).toList()))
+                    .onErrorComplete(),
+            4)
         .subscribe();
   }
 

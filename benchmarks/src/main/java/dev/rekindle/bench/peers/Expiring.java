@@ -19,6 +19,11 @@ public interface Expiring {
    */
   void listen(LongConsumer arrived, LongConsumer settled);
 
+  /** As {@link #listen}, in the way that the library recommends for many events. */
+  default void listenInBatches(LongConsumer arrived, LongConsumer settled) {
+    listen(arrived, settled);
+  }
+
   /**
    * As {@link #listen}, with a handler whose events the library settles by itself.
    *

@@ -1,6 +1,7 @@
 package dev.rekindle.bench.peers;
 
 import dev.rekindle.CacheBuilder;
+import dev.rekindle.Expiration;
 import dev.rekindle.ExpiringCache;
 import dev.rekindle.ReactiveCache;
 import dev.rekindle.Rekindle;
@@ -20,6 +21,9 @@ import reactor.core.publisher.Mono;
 /** Rekindle with its default settings. */
 public final class RekindleClient implements Client {
   private static final int EVENTS_IN_FLIGHT = 256;
+  private static final int BATCH = 256;
+  private static final int BATCHES_IN_FLIGHT = 4;
+  private static final Duration BATCH_WAIT = Duration.ofMillis(10);
 
   private final Disposable.Composite opened = Disposables.composite();
   private final Address address;
@@ -108,14 +112,27 @@ public final class RekindleClient implements Client {
         opened.add(
             cache
                 .expirations()
-                .flatMap(
-                    event -> {
-                      long id = event.value().id();
-                      arrived.accept(id);
-                      return event.ack().doOnSuccess(_ -> settled.accept(id));
-                    },
-                    EVENTS_IN_FLIGHT)
+                .flatMap(event -> acknowledge(event, arrived, settled), EVENTS_IN_FLIGHT)
                 .subscribe());
+      }
+
+      @Override
+      public void listenInBatches(LongConsumer arrived, LongConsumer settled) {
+        opened.add(
+            cache
+                .expirations()
+                .bufferTimeout(BATCH, BATCH_WAIT, true)
+                .flatMap(
+                    batch -> Mono.when(batch.stream().map(event -> acknowledge(event, arrived, settled)).toList()),
+                    BATCHES_IN_FLIGHT)
+                .subscribe());
+      }
+
+      private static Mono<Void> acknowledge(
+          Expiration<Long, Item> event, LongConsumer arrived, LongConsumer settled) {
+        long id = event.value().id();
+        arrived.accept(id);
+        return event.ack().doOnSuccess(_ -> settled.accept(id));
       }
 
       @Override

@@ -22,6 +22,7 @@ import dev.rekindle.bench.peers.Item;
 import dev.rekindle.bench.plan.Cell.Setting;
 import dev.rekindle.bench.work.Applications;
 import dev.rekindle.bench.work.Expiry;
+import dev.rekindle.bench.work.Expiry.Consumption;
 import dev.rekindle.bench.work.Footprint;
 import dev.rekindle.bench.work.Freshness;
 import dev.rekindle.bench.work.InProcess;
@@ -136,7 +137,7 @@ public final class Catalogue {
             JETCACHE,
             REDISSON,
             CAFFEINE),
-        backlog(Section.TARGETS, "backlog", "Expiry events, through `expirations()`", false),
+        backlog(Section.TARGETS, "backlog", "Expiry events, through `expirations()`", Consumption.ONE_BY_ONE),
         target(
             "web-20",
             "WebFlux, 20 lookups a request",
@@ -166,7 +167,8 @@ public final class Catalogue {
             JETCACHE,
             REDISSON,
             CAFFEINE),
-        backlog(Section.BREADTH, "backlog-handler", "Expiry events, through `onExpiry`", true),
+        backlog(Section.BREADTH, "backlog-handler", "Expiry events, through `onExpiry`", Consumption.HANDLER),
+        backlog(Section.BREADTH, "backlog-batches", "Expiry events, through `expirations()` in batches", Consumption.IN_BATCHES),
         rate("hit-16", "Hit, 16 in flight", Throughput.hits(USUAL.withInFlight(16)), FASTEST),
         rate(
             "hit-4096",
@@ -347,14 +349,14 @@ public final class Catalogue {
     return cell(Section.TARGETS, name, title, Metric.RATE, schedule, workload, peers);
   }
 
-  private static Cell backlog(Section section, String name, String title, boolean handler) {
+  private static Cell backlog(Section section, String name, String title, Consumption how) {
     return cell(
             section,
             name,
             title,
             Metric.RATE,
             fresh(2).after(1),
-            Expiry.backlog(300_000, handler),
+            Expiry.backlog(300_000, how),
             REDISSON_TUNED)
         .on(Setting.SMALL_HEAP);
   }

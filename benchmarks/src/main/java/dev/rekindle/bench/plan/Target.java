@@ -19,7 +19,7 @@ public record Target(double ratio, Predicate<Contender> rivals) {
           case "hit", "hit-flatmap" -> 4;
           case "put", "mix", "web-20" -> 3;
           case "hit-cold", "blocking", "blocking-virtual", "miss", "miss-mixed" -> 2.5;
-          case "near", "backlog", "backlog-handler" -> 2;
+          case "near", "backlog", "backlog-batches", "backlog-handler" -> 2;
           case "near-flatmap",
               "getall-10",
               "getall-1k",

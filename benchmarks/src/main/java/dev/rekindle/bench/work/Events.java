@@ -37,17 +37,23 @@ final class Events {
   }
 
   void listen(LongConsumer firstArrival) {
-    cache.listen(
-        id -> {
-          if (id < states.length() && states.compareAndSet((int) id, 0, ARRIVED)) {
-            firstArrival.accept(id);
-          }
-        },
-        id -> {
-          if (id < states.length() && states.compareAndSet((int) id, ARRIVED, SETTLED)) {
-            unsettled.countDown();
-          }
-        });
+    cache.listen(id -> arrived(id, firstArrival), this::settled);
+  }
+
+  void listenInBatches() {
+    cache.listenInBatches(id -> arrived(id, _ -> {}), this::settled);
+  }
+
+  private void arrived(long id, LongConsumer firstArrival) {
+    if (id < states.length() && states.compareAndSet((int) id, 0, ARRIVED)) {
+      firstArrival.accept(id);
+    }
+  }
+
+  private void settled(long id) {
+    if (id < states.length() && states.compareAndSet((int) id, ARRIVED, SETTLED)) {
+      unsettled.countDown();
+    }
   }
 
   /** Runs a handler on each instance until every event has been handled and settled. */

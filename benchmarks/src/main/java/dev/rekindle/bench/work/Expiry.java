@@ -24,6 +24,13 @@ public final class Expiry {
   private static final Duration GRACE = Duration.ofSeconds(6);
   private static final int READS_PER_SECOND = 1_000;
 
+  /** How a consumer takes its events. */
+  public enum Consumption {
+    ONE_BY_ONE,
+    IN_BATCHES,
+    HANDLER
+  }
+
   private Expiry() {}
 
   private static Instant now() {
@@ -73,7 +80,7 @@ public final class Expiry {
   /**
    * Times a consumer that starts on a backlog of overdue entries, until it has settled the last.
    */
-  public static Workload backlog(int entries, boolean handler) {
+  public static Workload backlog(int entries, Consumption how) {
     return stage -> {
       int count = stage.scaled(entries);
       Expiring cache = stage.connect().expiring(stage.cacheName());
@@ -83,12 +90,12 @@ public final class Expiry {
           Meter.measure(
               stage.servers(),
               () -> {
-                if (handler) {
-                  events.handleAll(List.of(cache), Duration.ZERO);
-                } else {
-                  events.listen(_ -> {});
-                  Expect.done(events.unsettled());
+                switch (how) {
+                  case ONE_BY_ONE -> events.listen(_ -> {});
+                  case IN_BATCHES -> events.listenInBatches();
+                  case HANDLER -> events.handleAll(List.of(cache), Duration.ZERO);
                 }
+                Expect.done(events.unsettled());
                 return (long) count;
               });
     };
