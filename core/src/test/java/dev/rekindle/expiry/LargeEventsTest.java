@@ -69,7 +69,9 @@ class LargeEventsTest extends ExpiryFixture {
             server,
             () -> {
               List<Expiration<String, byte[]>> events = claim(cache, 3);
-              assertThat(events).extracting(Expiration::key).containsExactly("before", "huge", "last");
+              assertThat(events)
+                  .extracting(Expiration::key)
+                  .containsExactly("before", "huge", "last");
               assertThat(events.get(1).value()).isEqualTo(noise(MIB / 2));
               ack(events);
             });
@@ -89,7 +91,9 @@ class LargeEventsTest extends ExpiryFixture {
     await(cache.put("huge", noise(MIB), stored.now()));
     assertThat(claimOne(cache).value()).isEqualTo(noise(MIB));
 
-    stored.forEachKey("#claims", (_, key) -> server.commands().zadd(key, 0, server.commands().zrange(key, 0, 0).getFirst()));
+    stored.forEachKey(
+        "#claims",
+        (_, key) -> server.commands().zadd(key, 0, server.commands().zrange(key, 0, 0).getFirst()));
     Expiration<String, byte[]> again = claimOne(cache);
     await(again.ack());
 
@@ -126,7 +130,14 @@ class LargeEventsTest extends ExpiryFixture {
     claimOne(cache);
 
     ExpiringCache<String, byte[]> moved =
-        bytes(closeLater(Rekindle.builder().uri(server.uri()).commandTimeout(PATIENCE).partitions(64).connect()), name);
+        bytes(
+            closeLater(
+                Rekindle.builder()
+                    .uri(server.uri())
+                    .commandTimeout(PATIENCE)
+                    .partitions(64)
+                    .connect()),
+            name);
     assertWork(moved, 0, 1, 0);
     stored.age(HOUR);
 

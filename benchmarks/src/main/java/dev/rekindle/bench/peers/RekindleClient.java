@@ -123,7 +123,11 @@ public final class RekindleClient implements Client {
                 .expirations()
                 .bufferTimeout(BATCH, BATCH_WAIT, true)
                 .flatMap(
-                    batch -> Mono.when(batch.stream().map(event -> acknowledge(event, arrived, settled)).toList()),
+                    batch ->
+                        Mono.when(
+                            batch.stream()
+                                .map(event -> acknowledge(event, arrived, settled))
+                                .toList()),
                     BATCHES_IN_FLIGHT)
                 .subscribe());
       }

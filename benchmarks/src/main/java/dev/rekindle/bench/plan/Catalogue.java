@@ -137,7 +137,11 @@ public final class Catalogue {
             JETCACHE,
             REDISSON,
             CAFFEINE),
-        backlog(Section.TARGETS, "backlog", "Expiry events, through `expirations()`", Consumption.ONE_BY_ONE),
+        backlog(
+            Section.TARGETS,
+            "backlog",
+            "Expiry events, through `expirations()`",
+            Consumption.ONE_BY_ONE),
         target(
             "web-20",
             "WebFlux, 20 lookups a request",
@@ -167,8 +171,16 @@ public final class Catalogue {
             JETCACHE,
             REDISSON,
             CAFFEINE),
-        backlog(Section.BREADTH, "backlog-handler", "Expiry events, through `onExpiry`", Consumption.HANDLER),
-        backlog(Section.BREADTH, "backlog-batches", "Expiry events, through `expirations()` in batches", Consumption.IN_BATCHES),
+        backlog(
+            Section.BREADTH,
+            "backlog-handler",
+            "Expiry events, through `onExpiry`",
+            Consumption.HANDLER),
+        backlog(
+            Section.BREADTH,
+            "backlog-batches",
+            "Expiry events, through `expirations()` in batches",
+            Consumption.IN_BATCHES),
         rate("hit-16", "Hit, 16 in flight", Throughput.hits(USUAL.withInFlight(16)), FASTEST),
         rate(
             "hit-4096",

@@ -18,7 +18,8 @@ import reactor.core.scheduler.Scheduler;
 
 /**
  * When each of a sweep's sorted sets needs its next visit. A known deadline sets an alarm. Polls
- * and pushes wait for a tick. Its own times are in microseconds. For the scheduler's one thread only.
+ * and pushes wait for a tick. Its own times are in microseconds. For the scheduler's one thread
+ * only.
  */
 final class Agenda {
   /** The time between two ticks. */

@@ -42,8 +42,8 @@ final class Forecast {
   }
 
   /**
-   * Removes the members that are due, and returns them. It returns none if others may be due
-   * too, so that the set must be listed.
+   * Removes the members that are due, and returns them. It returns none if others may be due too,
+   * so that the set must be listed.
    */
   List<byte[]> takeDue(long now) {
     int from = next;

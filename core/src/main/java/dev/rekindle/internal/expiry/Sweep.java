@@ -34,7 +34,8 @@ record Sweep(
 
   /** Claims what a set has due, and then looks when to come back. */
   private Flux<Claimed> visit(Agenda.Slot slot) {
-    Flux<Claimed> claims = slot.ripe ? new Drain(slot.set, demand, slot.due).claims() : Flux.empty();
+    Flux<Claimed> claims =
+        slot.ripe ? new Drain(slot.set, demand, slot.due).claims() : Flux.empty();
     return claims
         .doOnNext(claimed -> {
           if (claimed.examined() > claimed.events().size()) {
@@ -49,7 +50,10 @@ record Sweep(
   private Mono<Claimed> planNextVisit(Agenda.Slot slot) {
     return demand.isClosed() || agenda.planFromForecast(slot)
         ? Mono.empty()
-        : slot.set.peek(slot.looksAhead).doOnNext(peek -> agenda.plan(slot, peek)).then(Mono.empty());
+        : slot.set
+            .peek(slot.looksAhead)
+            .doOnNext(peek -> agenda.plan(slot, peek))
+            .then(Mono.empty());
   }
 
   private void failed(Agenda.Slot slot, Throwable failure) {

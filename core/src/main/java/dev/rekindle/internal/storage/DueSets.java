@@ -257,7 +257,12 @@ public final class DueSets {
         return Mono.just(reply);
       }
       return partitions
-          .call(partition, false, _ -> Command.of("GET", place().ownKey(partition, Claim.entryName(token))).reading(Entry::read))
+          .call(
+              partition,
+              false,
+              _ ->
+                  Command.of("GET", place().ownKey(partition, Claim.entryName(token)))
+                      .reading(Entry::read))
           .map(Router.Answer::reply);
     }
 
@@ -267,7 +272,11 @@ public final class DueSets {
         String own = group().name;
         others.addAll(
             List.of(
-                Groups.KEY, Claim.listName(token), Claim.entryName(token), GroupKey.CLAIMS.of(own), GroupKey.ACKS.of(own)));
+                Groups.KEY,
+                Claim.listName(token),
+                Claim.entryName(token),
+                GroupKey.CLAIMS.of(own),
+                GroupKey.ACKS.of(own)));
         known.stream()
             .filter(name -> !name.equals(own))
             .forEach(name ->
