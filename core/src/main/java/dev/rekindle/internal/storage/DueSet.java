@@ -13,6 +13,7 @@ public interface DueSet {
    *
    * @param untilDueMicros how long until Redis's clock has surely reached its time
    */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   record Member(byte[] name, long untilDueMicros) {}
 
   /**
