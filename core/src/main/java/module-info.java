@@ -20,6 +20,8 @@ module dev.rekindle {
   requires org.apache.fory.core;
   requires org.objenesis;
   requires org.slf4j;
+  requires static io.netty.transport.classes.epoll;
+  requires static io.netty.transport.classes.kqueue;
 
   // Lettuce needs these, and an automatic module cannot say so.
   requires io.netty.resolver.dns;

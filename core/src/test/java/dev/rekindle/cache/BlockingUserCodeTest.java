@@ -20,6 +20,7 @@ import dev.rekindle.Rekindle;
 import dev.rekindle.contract.Fleet;
 import dev.rekindle.contract.ManualLoader;
 import dev.rekindle.testing.ChildJvm;
+import dev.rekindle.testing.CurrentThread;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -185,7 +186,7 @@ class BlockingUserCodeTest extends OnOneServer {
       ReactiveCache<String, String> cache =
           Fleet.strings(rekindle, Fleet.uniqueName())
               .ttl((_, _) -> {
-                encodedOn.complete(Thread.currentThread().getName());
+                encodedOn.complete(CurrentThread.name());
                 return TTL;
               })
               .build();

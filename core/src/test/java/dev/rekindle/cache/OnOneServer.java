@@ -3,6 +3,7 @@ package dev.rekindle.cache;
 import static dev.rekindle.contract.Fleet.TTL;
 
 import dev.rekindle.contract.Fleet;
+import dev.rekindle.testing.CurrentThread;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.TestInstance;
@@ -20,7 +21,7 @@ abstract class OnOneServer {
   @AutoClose final Fleet fleet = Fleet.onOwnServer();
 
   static Mono<String> threadName() {
-    return Mono.fromSupplier(() -> Thread.currentThread().getName());
+    return Mono.fromSupplier(() -> CurrentThread.name());
   }
 
   /** Subscribes first, and reads the name on whichever thread ends the operation. */

@@ -14,6 +14,7 @@ import dev.rekindle.ReactiveCache;
 import dev.rekindle.contract.Fleet;
 import dev.rekindle.contract.Loaders;
 import dev.rekindle.contract.ManualLoader;
+import dev.rekindle.testing.CurrentThread;
 import io.netty.channel.DefaultEventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
@@ -172,7 +173,7 @@ class OtherThreadsTest extends OnOneServer {
           @Override
           public String decode(byte[] bytes) {
             whileDecoding.run();
-            return Thread.currentThread().getName() + " " + bytes.length;
+            return CurrentThread.name() + " " + bytes.length;
           }
         };
     return fleet.here().cache(Fleet.uniqueName(), String.class, codec).ttl(TTL);

@@ -6,6 +6,7 @@ import static dev.rekindle.contract.Loaders.keys;
 import static dev.rekindle.contract.Loaders.loading;
 import static dev.rekindle.contract.Loaders.unexpected;
 import static dev.rekindle.contract.Waits.await;
+import static dev.rekindle.contract.Waits.eventually;
 import static dev.rekindle.contract.Waits.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -51,6 +52,20 @@ class ThreadsTest extends OnOneServer {
     for (Mono<?> operation : operations(cache)) {
       assertThat(emittingThread(operation)).startsWith("rekindle-user-");
     }
+  }
+
+  @Behaviour
+  void quickCodeBorrowsTheLoopsThreadWithTheApplicationsClassLoader() {
+    ReactiveCache<String, String> cache = fleet.cache().here();
+    Mono<List<Object>> place =
+        Mono.fromSupplier(
+            () -> List.of(Thread.currentThread(), Thread.currentThread().getContextClassLoader()));
+
+    eventually(() -> {
+      List<Object> found = await(cache.get("k").then(place));
+      assertThat(((Thread) found.getFirst()).getName()).startsWith("rekindle-io");
+      assertThat(found.getLast()).isSameAs(Thread.currentThread().getContextClassLoader());
+    });
   }
 
   @Behaviour

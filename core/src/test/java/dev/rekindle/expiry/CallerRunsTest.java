@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.rekindle.ExpiringCache;
+import dev.rekindle.testing.CurrentThread;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -26,7 +27,7 @@ class CallerRunsTest extends ExpiryFixture {
   }
 
   private void noteThread() {
-    threads.add(Thread.currentThread().getName());
+    threads.add(CurrentThread.name());
   }
 
   @ParameterizedTest

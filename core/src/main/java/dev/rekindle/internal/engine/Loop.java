@@ -14,11 +14,11 @@ import reactor.core.scheduler.Scheduler;
 import reactor.util.concurrent.Queues;
 
 /**
- * The one thread on which a Rekindle keeps its state, and on which all its connections live.
+ * The one event loop on which a Rekindle keeps its state, and on which all its connections live.
  *
  * <p>Work happens in turns. A turn runs a reply, a timer or nothing, then the tasks in the inbox,
  * then whatever asked to be flushed: that is where batches are cut, so operations that wait at the
- * same moment leave together and a lone one waits for nothing. User code never runs here: see
+ * same moment leave together and a lone one waits for nothing. User code never runs in a turn: see
  * {@link ThreadHandoff}.
  *
  * <p>{@link #execute} is thread-safe. The rest is for the loop's thread unless it says otherwise.
@@ -168,6 +168,14 @@ public final class Loop {
     }
   }
 
+  /**
+   * Lends the loop's thread to user code after this turn, or returns false if it cannot. See {@link
+   * LendingEventLoop}. Thread-safe.
+   */
+  boolean lend(Runnable task) {
+    return thread instanceof LendingEventLoop lender && isCurrent() && lender.lend(task);
+  }
+
   /** Runs a task after a delay, unless it is disposed of first. Thread-safe. */
   public Disposable after(long millis, Runnable task) {
     return afterNanos(TimeUnit.MILLISECONDS.toNanos(millis), task);
@@ -203,7 +211,12 @@ public final class Loop {
 
   /** As {@link #millis}, without what a test has skipped. Thread-safe. */
   public long steadyMillis() {
-    return Math.floorDiv(clock.steadyNanos(), 1_000_000);
+    return Math.floorDiv(steadyNanos(), 1_000_000);
+  }
+
+  /** As {@link #nanos}, without what a test has skipped. Thread-safe. */
+  long steadyNanos() {
+    return clock.steadyNanos();
   }
 
   /** Returns zero, unless a test has moved Redis's clock. Thread-safe. */

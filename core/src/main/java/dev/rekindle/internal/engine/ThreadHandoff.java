@@ -22,10 +22,12 @@ import reactor.core.scheduler.Schedulers;
  * Takes one cache's user code off the loop: codecs, loaders, handlers and subscribers. Thread-safe.
  *
  * <p>Tasks are queued, and one thread of the executor drains the queue, so all the results of a
- * turn cost one wake-up. A watchdog looks at a queue that is being drained. If no task has ended
- * between two looks, the queue is <em>stalled</em>: until one does, all other tasks go to its
- * <em>overflow</em>. So a task that blocks holds up the rest only briefly, even if it waits for
- * one.
+ * turn cost one wake-up. While the cache's code is quick they cost none, as the loop lends its
+ * thread ({@link LendingEventLoop}).
+ *
+ * <p>A watchdog looks at a queue that is being drained. If no task has ended between two looks, the
+ * queue is <em>stalled</em>: until one does, all other tasks go to its <em>overflow</em>. So a task
+ * that blocks holds up the rest only briefly, even if it waits for one.
  *
  * <p>The overflow is another such queue, a few deep. Only the last one overflows to virtual
  * threads, and only after a long stall, because tasks that compute would take every carrier of the
@@ -55,6 +57,9 @@ public final class ThreadHandoff implements Executor {
   private final int spares;
   private final AtomicReference<@Nullable ThreadHandoff> spare = new AtomicReference<>();
 
+  /** Null unless it may borrow the loop's thread. */
+  private final @Nullable Overruns overruns;
+
   /** Set by whoever arranges a drain, who alone may then advance {@link #progress}. */
   private final AtomicBoolean draining = new AtomicBoolean();
 
@@ -70,22 +75,34 @@ public final class ThreadHandoff implements Executor {
 
   /** Creates a hand-off to Rekindle's own threads. The watchdog's report names the owner. */
   public ThreadHandoff(String owner, UserThreads threads) {
-    this(owner, threads, threads, SPARE_QUEUES, new Throttle());
+    this(
+        owner,
+        threads,
+        threads,
+        SPARE_QUEUES,
+        new Throttle(),
+        new Overruns(threads.loop.steadyNanos()));
   }
 
   private ThreadHandoff(
-      String owner, UserThreads threads, Executor executor, int spares, Throttle reports) {
+      String owner,
+      UserThreads threads,
+      Executor executor,
+      int spares,
+      Throttle reports,
+      @Nullable Overruns overruns) {
     this.owner = owner;
     this.threads = threads;
     this.loop = threads.loop;
     this.executor = executor;
     this.spares = spares;
     this.reports = reports;
+    this.overruns = overruns;
   }
 
   /** Returns a hand-off of the same cache to a thread of the application's. */
   ThreadHandoff to(Executor thread) {
-    ThreadHandoff handoff = new ThreadHandoff(owner, threads, thread, spares + 1, reports);
+    ThreadHandoff handoff = new ThreadHandoff(owner, threads, thread, spares + 1, reports, null);
     handoff.spare.set(this);
     return handoff;
   }
@@ -142,6 +159,9 @@ public final class ThreadHandoff implements Executor {
     if (!watched.get() && watched.compareAndSet(false, true)) {
       threads.watch(this::look);
     }
+    if (overruns != null && overruns.allowLoanAt(loop.steadyNanos()) && loop.lend(drain)) {
+      return;
+    }
     try {
       executor.execute(drain);
     } catch (RejectedExecutionException _) {
@@ -152,6 +172,7 @@ public final class ThreadHandoff implements Executor {
   private void drain() {
     drainer = Thread.currentThread();
     long count = progress.incrementAndGet();
+    long began = loop.steadyNanos();
     Runnable task;
     for (int left = TASKS_PER_DRAIN; left > 0 && (task = queue.poll()) != null; left--) {
       Loop.run(task);
@@ -159,6 +180,9 @@ public final class ThreadHandoff implements Executor {
       if (left % TASKS_PER_WAKE_UP == 1) {
         loop.wake();
       }
+    }
+    if (overruns != null) {
+      overruns.ran(began, loop.steadyNanos());
     }
     drainer = null;
     stalledAt = -1;
@@ -215,7 +239,7 @@ public final class ThreadHandoff implements Executor {
             spare.updateAndGet(known ->
                 known != null
                     ? known
-                    : new ThreadHandoff(owner, threads, threads, spares - 1, reports)))
+                    : new ThreadHandoff(owner, threads, threads, spares - 1, reports, null)))
         .execute(task);
   }
 

@@ -2,6 +2,7 @@ package dev.rekindle.internal.transport;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.rekindle.internal.engine.LendingEventLoop;
 import dev.rekindle.internal.engine.Loop;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
@@ -12,6 +13,10 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.kqueue.KQueueIoHandler;
+import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import io.netty.util.concurrent.EventExecutorGroup;
 import io.netty.util.concurrent.FastThreadLocalThread;
@@ -20,6 +25,7 @@ import io.netty.util.concurrent.ImmediateEventExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.NonBlocking;
 import reactor.core.scheduler.Scheduler;
@@ -61,7 +67,11 @@ final class Threads {
                 .computationThreadPoolSize(2)
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .build();
-    group = base.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
+    IoHandlerFactory handlers = owned ? movableHandlers() : null;
+    group =
+        handlers != null
+            ? new LendingEventLoop(handlers, ioThreads(), spec.clock)
+            : base.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
     EventLoop thread = group.next();
     loop = new Loop(thread, spec.clock);
     addresses =
@@ -79,21 +89,37 @@ final class Threads {
             .build();
   }
 
+  /** Returns the handlers of Lettuce's transport, or null if they are tied to one thread. */
+  private static @Nullable IoHandlerFactory movableHandlers() {
+    return switch (Transports.socketChannelClass().getSimpleName()) {
+      case "NioSocketChannel" -> NioIoHandler.newFactory();
+      case "EpollSocketChannel" -> EpollIoHandler.newFactory();
+      case "KQueueSocketChannel" -> KQueueIoHandler.newFactory();
+      default -> null;
+    };
+  }
+
   private static ThreadFactory factory(String pool) {
-    if (!pool.endsWith("EventLoop")) {
-      return new DefaultThreadFactory(pool.replace("lettuce", "rekindle"), true);
-    }
+    return pool.endsWith("EventLoop")
+        ? ioThreads()
+        : new DefaultThreadFactory(pool.replace("lettuce", "rekindle"), true);
+  }
+
+  private static ThreadFactory ioThreads() {
+    ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
     return new DefaultThreadFactory("rekindle-io", true) {
       @Override
       protected Thread newThread(Runnable task, String name) {
-        return new IoThread(task, name);
+        Thread thread = new IoThread(task, name);
+        thread.setContextClassLoader(classLoader); // It runs user code while it is lent.
+        return thread;
       }
     };
   }
 
   Mono<Void> shutDown() {
     return done(() -> pinned.shutdown(0, 2, TimeUnit.SECONDS))
-        .then(done(() -> base.eventLoopGroupProvider().release(group, 0, 2, TimeUnit.SECONDS)))
+        .then(done(this::releaseGroup))
         .then(
             owned
                 ? done(() -> base.shutdown(0, 2, TimeUnit.SECONDS)).subscribeOn(blocking)
@@ -101,8 +127,14 @@ final class Threads {
         .doOnTerminate(loop::stopping);
   }
 
+  private Future<?> releaseGroup() {
+    return group instanceof LendingEventLoop
+        ? group.shutdownGracefully(0, 2, TimeUnit.SECONDS)
+        : base.eventLoopGroupProvider().release(group, 0, 2, TimeUnit.SECONDS);
+  }
+
   @SuppressWarnings("FutureReturnValueIgnored") // The listener takes the outcome.
-  private static Mono<Void> done(Supplier<Future<Boolean>> step) {
+  private static Mono<Void> done(Supplier<Future<?>> step) {
     return Mono.create(sink -> step.get().addListener(outcome -> sink.success()));
   }
 

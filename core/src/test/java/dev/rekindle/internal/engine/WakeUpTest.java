@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.SteppedEngine;
 import io.netty.channel.DefaultEventLoop;
+import io.netty.channel.EventLoop;
+import io.netty.channel.nio.NioIoHandler;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Tasks cross between the loop and a user thread just as the other side goes to sleep. No timer
@@ -18,9 +21,13 @@ class WakeUpTest {
   private static final int CROSSINGS = 20_000;
 
   @ParameterizedTest
-  @ValueSource(ints = {1, 2, 3})
-  void noTaskIsLeftBehind(int chains) {
-    DefaultEventLoop thread = new DefaultEventLoop(Thread.ofPlatform().daemon().factory());
+  @CsvSource({"1, false", "2, false", "3, false", "1, true", "2, true", "3, true"})
+  void noTaskIsLeftBehind(int chains, boolean lends) {
+    ThreadFactory factory = Thread.ofPlatform().daemon().factory();
+    EventLoop thread =
+        lends
+            ? new LendingEventLoop(NioIoHandler.newFactory(), factory, Clock.SYSTEM)
+            : new DefaultEventLoop(factory);
     Loop loop = new Loop(thread, new SteppedEngine());
     UserThreads threads = new UserThreads(loop, null);
     ThreadHandoff handoff = new ThreadHandoff("the test", threads);
