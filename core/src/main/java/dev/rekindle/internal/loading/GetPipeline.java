@@ -10,6 +10,7 @@ import dev.rekindle.internal.engine.CallerLoopDispatcher;
 import dev.rekindle.internal.engine.Loop;
 import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.near.NearCache;
+import dev.rekindle.internal.near.NearEntry;
 import dev.rekindle.internal.policy.CacheSpec;
 import dev.rekindle.internal.policy.Contents;
 import dev.rekindle.internal.policy.Freshness;
@@ -157,7 +158,7 @@ public final class GetPipeline<K, V>
       return remote(key, loader, onKnownAbsent);
     }
     return Mono.defer(() -> {
-      NearCache.NearEntry<V> held = nearEntry(key, loader != null);
+      NearEntry<V> held = nearEntry(key, loader != null);
       V value = held == null ? null : held.take();
       if (held == null || (value == null && !held.isAbsence())) {
         return remote(key, loader, onKnownAbsent);
@@ -214,7 +215,7 @@ public final class GetPipeline<K, V>
   }
 
   private boolean foundNear(K key, BulkGet<K, V> bulk) {
-    NearCache.NearEntry<V> held = nearEntry(key, true);
+    NearEntry<V> held = nearEntry(key, true);
     V value = held == null ? null : held.take();
     if (held == null || (value == null && !held.isAbsence())) {
       return false;
@@ -224,8 +225,8 @@ public final class GetPipeline<K, V>
     return true;
   }
 
-  private NearCache.@Nullable NearEntry<V> nearEntry(K key, boolean hasLoader) {
-    NearCache.NearEntry<V> held = near == null ? null : near.get(key, hasLoader);
+  private @Nullable NearEntry<V> nearEntry(K key, boolean hasLoader) {
+    NearEntry<V> held = near == null ? null : near.get(key, hasLoader);
     return held == null
             || admission.isClosed()
             || (!invalidations.isIdle() && invalidations.pendingFailure(encoding.key(key)) != null)
@@ -384,7 +385,7 @@ public final class GetPipeline<K, V>
       return;
     }
     userThread.execute(() -> {
-      NearCache.NearEntry<V> held = copies.getInOutage(caller.key());
+      NearEntry<V> held = copies.getInOutage(caller.key());
       V value = held == null ? null : held.take();
       loop.execute(
           held == null || (value == null && !held.isAbsence())

@@ -3,6 +3,7 @@ package dev.rekindle.internal.loading;
 import static java.util.Objects.requireNonNull;
 
 import dev.rekindle.internal.near.NearCache;
+import dev.rekindle.internal.near.NearEntry;
 import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Reading;
@@ -60,9 +61,8 @@ final class StoredAnswer<V> {
       return null;
     }
     placeholder = null;
-    NearCache.NearEntry<V> held =
-        new NearCache.NearEntry<>(
-            copies,
+    NearEntry.Validity validity =
+        new NearEntry.Validity(
             entry.deadline(),
             Math.min(entry.deadline(), entry.extendAt()),
             judge.quietUntil(entry),
@@ -70,7 +70,7 @@ final class StoredAnswer<V> {
     return new NearFill<>() {
       @Override
       public void fill(@Nullable V value) {
-        taken.fill(held, value);
+        taken.fill(copies, validity, value);
       }
 
       @Override

@@ -10,10 +10,10 @@ import dev.rekindle.internal.storage.Encoding;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.storage.Keyspace;
 import dev.rekindle.internal.storage.ValueCopies;
-import dev.rekindle.internal.transport.Session;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ToIntBiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -21,39 +21,14 @@ import org.jspecify.annotations.Nullable;
  * Values that were read on a tracked connection, kept in the JVM.
  *
  * <p>A read takes the key's {@link Placeholder} before it is sent, and later fills the cache
- * through it. A push or a local write voids the placeholder. A value is served only while its
- * placeholder is valid, so one that was overtaken between its read and its fill is never seen. It
- * must also be before its deadline, and the session that read it must still have its heartbeat.
+ * through it. A push or a local write voids the placeholder and its entry, so a value that was
+ * overtaken between its read and its fill is never seen. A value must also be before its deadline,
+ * and the session that read it must still have its heartbeat.
  *
  * <p>Placeholders belong to the loop. Caffeine, which calls users' keys and weighers, is used only
  * from other threads.
  */
 public final class NearCache<K, V> implements Keyspace.Observer {
-  /**
-   * A value's copies, or null for a known absence.
-   *
-   * @param servedUntil when every caller must go to Redis, which may extend the deadline
-   * @param quietUntil when a caller with a loader must go to Redis, which may start a refresh
-   */
-  public record NearEntry<V>(
-      @Nullable ValueCopies<V> copies,
-      long deadline,
-      long servedUntil,
-      long quietUntil,
-      Session session) {
-    public boolean isAbsence() {
-      return copies == null;
-    }
-
-    /** Returns an object for one caller, or null if there is none. */
-    public @Nullable V take() {
-      return copies == null ? null : copies.take();
-    }
-  }
-
-  private record Filled<K, V>(
-      NearEntry<V> entry, NearCache<K, V>.Placeholder placeholder, int weight) {}
-
   private final Loop loop;
   private final Executor userThread;
   private final long maxWeight;
@@ -62,7 +37,7 @@ public final class NearCache<K, V> implements Keyspace.Observer {
   private final Encoding<K, V> encoding;
   private Map<Key, Placeholder> placeholders = new HashMap<>();
   private boolean keepsUntracked;
-  private volatile Cache<K, Filled<K, V>> values;
+  private volatile Cache<K, NearEntry<V>> values;
 
   public NearCache(Loop loop, Executor userThread, CacheSpec<K, V> spec, Encoding<K, V> encoding) {
     this.loop = loop;
@@ -74,14 +49,14 @@ public final class NearCache<K, V> implements Keyspace.Observer {
     this.values = empty();
   }
 
-  private Cache<K, Filled<K, V>> empty() {
+  private Cache<K, NearEntry<V>> empty() {
     return Caffeine.newBuilder()
         .executor(Runnable::run)
         .maximumWeight(maxWeight)
-        .<K, Filled<K, V>>weigher((_, filled) -> filled.weight)
-        .removalListener((_, filled, _) -> {
-          if (filled != null) {
-            filled.placeholder.release();
+        .<K, NearEntry<V>>weigher((_, entry) -> entry.weight)
+        .removalListener((_, entry, _) -> {
+          if (entry != null) {
+            entry.onRemoval.run();
           }
         })
         .build();
@@ -89,12 +64,8 @@ public final class NearCache<K, V> implements Keyspace.Observer {
 
   /** Returns what may be served now, or null. Thread-safe. */
   public @Nullable NearEntry<V> get(K key, boolean hasLoader) {
-    NearEntry<V> entry = unchanged(key);
-    if (entry == null) {
-      return null;
-    }
-    long until = hasLoader ? Math.min(entry.quietUntil, entry.servedUntil) : entry.servedUntil;
-    return entry.session.trustedNow() < until ? entry : null;
+    NearEntry<V> entry = values.getIfPresent(key);
+    return entry != null && entry.serves(hasLoader) ? entry : null;
   }
 
   public boolean servesInOutage() {
@@ -103,17 +74,8 @@ public final class NearCache<K, V> implements Keyspace.Observer {
 
   /** Returns what may be served because Redis cannot be asked, or null. Thread-safe. */
   public @Nullable NearEntry<V> getInOutage(K key) {
-    NearEntry<V> entry = unchanged(key);
-    return entry != null
-            && entry.session.millisSinceConfirmed() < outageMillis
-            && entry.session.now() < entry.deadline
-        ? entry
-        : null;
-  }
-
-  private @Nullable NearEntry<V> unchanged(K key) {
-    Filled<K, V> filled = values.getIfPresent(key);
-    return filled == null || filled.placeholder.voided ? null : filled.entry;
+    NearEntry<V> entry = values.getIfPresent(key);
+    return entry != null && entry.servesInOutage(outageMillis) ? entry : null;
   }
 
   /** Returns the placeholder for a read that is about to be sent. It must be filled or released. */
@@ -133,6 +95,7 @@ public final class NearCache<K, V> implements Keyspace.Observer {
     Placeholder placeholder = placeholders.remove(key);
     if (placeholder != null) {
       placeholder.voided = true;
+      placeholder.replaceEntry(null);
       if (placeholder.filledUnder != null) {
         userThread.execute(placeholder::evict);
       }
@@ -175,7 +138,10 @@ public final class NearCache<K, V> implements Keyspace.Observer {
     private final Key key;
 
     /** After a reset, this is a cache that nobody reads. */
-    private final Cache<K, Filled<K, V>> target = values;
+    private final Cache<K, NearEntry<V>> target = values;
+
+    /** The one entry that may be served through it. */
+    private final AtomicReference<@Nullable NearEntry<V>> latest = new AtomicReference<>();
 
     private volatile boolean voided;
     private volatile @Nullable K filledUnder;
@@ -186,7 +152,8 @@ public final class NearCache<K, V> implements Keyspace.Observer {
     }
 
     /** Keeps what was read, with one of its copies to weigh. Not for the loop. */
-    public void fill(NearEntry<V> entry, @Nullable V value) {
+    public void fill(
+        @Nullable ValueCopies<V> copies, NearEntry.Validity validity, @Nullable V value) {
       // The caller's own key object could be changed later.
       K decoded = voided ? null : encoding.decode(key);
       if (decoded == null) {
@@ -195,8 +162,13 @@ public final class NearCache<K, V> implements Keyspace.Observer {
       }
       try {
         int weight = value == null ? 1 : weigher.applyAsInt(decoded, value);
+        NearEntry<V> entry = new NearEntry<>(copies, validity, weight, this::release);
         filledUnder = decoded;
-        target.put(decoded, new Filled<>(entry, this, weight));
+        replaceEntry(entry);
+        // A push from here on finds the entry, and an earlier one has set the flag.
+        if (!voided) {
+          target.put(decoded, entry);
+        }
       } catch (Throwable e) {
         release();
         Loop.dropped(e);
@@ -206,12 +178,17 @@ public final class NearCache<K, V> implements Keyspace.Observer {
       }
     }
 
+    private void replaceEntry(@Nullable NearEntry<V> entry) {
+      NearEntry<V> former = latest.getAndSet(entry);
+      if (former != null) {
+        former.voided = true;
+      }
+    }
+
     private void evict() {
       K decoded = filledUnder;
       if (decoded != null) {
-        target
-            .asMap()
-            .computeIfPresent(decoded, (_, filled) -> filled.placeholder.voided ? null : filled);
+        target.asMap().computeIfPresent(decoded, (_, entry) -> entry.voided ? null : entry);
       }
     }
 

@@ -29,6 +29,11 @@ public final class ValueCopies<V> {
     return new ValueCopies<>(encoding, () -> encoding.copy(encoded), true);
   }
 
+  /** Returns the object that all takers get, if the first has shown that there is one. */
+  public @Nullable V shared() {
+    return shared;
+  }
+
   /** Returns an object for one taker, or null if the bytes cannot be decoded. */
   public @Nullable V take() {
     Supplier<@Nullable V> bytes = decoder;
