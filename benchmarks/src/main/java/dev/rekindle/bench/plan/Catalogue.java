@@ -99,9 +99,6 @@ public final class Catalogue {
             REDISSON_BUCKET),
         target(
             "hit-1", "Hit, one at a time", BRIEF, Throughput.hits(USUAL.withInFlight(1)), FASTEST),
-        target("hit-1ms", "Hit, 1 ms round trip", BRIEF, Throughput.hits(USUAL), FASTEST)
-            .withRoundTrip(1),
-        target("hit-list", "Hit, a 10 KB list", BRIEF, Throughput.hits(LIST), FASTEST),
         target(
                 "hit-cold",
                 "Hit, a JVM's first 10 s",
@@ -181,6 +178,8 @@ public final class Catalogue {
             "backlog-batches",
             "Expiry events, through `expirations()` in batches",
             Consumption.IN_BATCHES),
+        rate("hit-1ms", "Hit, 1 ms round trip", Throughput.hits(USUAL), FASTEST).withRoundTrip(1),
+        rate("hit-list", "Hit, a 10 KB list", Throughput.hits(LIST), FASTEST),
         rate("hit-16", "Hit, 16 in flight", Throughput.hits(USUAL.withInFlight(16)), FASTEST),
         rate(
             "hit-4096",

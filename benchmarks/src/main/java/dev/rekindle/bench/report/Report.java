@@ -89,7 +89,7 @@ public final class Report {
     Table table =
         new Table(Stream.concat(Stream.of("Cell"), metrics.stream().map(Metric::title)).toList());
     for (Cell cell : cells) {
-      if (List.of("hit", "put", "miss").contains(cell.name())) {
+      if (List.of("hit", "put", "miss", "web-20").contains(cell.name())) {
         table.add(
             Stream.concat(
                     Stream.of(RunTables.code(cell)),

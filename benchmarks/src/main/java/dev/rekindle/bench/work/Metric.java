@@ -5,7 +5,7 @@ public enum Metric {
   RATE("per second", true),
   ALLOCATED("allocated B/op", false),
   CLIENT_CPU("JVM CPU µs/op", false),
-  LOOP_CPU("CPU µs/op of Rekindle's loop", false),
+  LOOP_CPU("CPU µs/op of Rekindle's I/O thread", false),
   REDIS_CPU("Redis CPU µs/op", false),
   P50("p50 ms", false),
   P99("p99 ms", false),
