@@ -86,6 +86,7 @@ public final class LendingEventLoop extends SingleThreadIoEventLoop {
       handedBack = true;
       holder = standby;
     }
+    execute(() -> {}); // The holder has used up the shutdown's wake-up.
     super.run();
   }
 

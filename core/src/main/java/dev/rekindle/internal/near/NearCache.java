@@ -178,11 +178,14 @@ public final class NearCache<K, V> implements Keyspace.Observer {
       }
     }
 
+    /** Voids the former entry first, as a push can no longer find it afterwards. */
     private void replaceEntry(@Nullable NearEntry<V> entry) {
-      NearEntry<V> former = latest.getAndSet(entry);
-      if (former != null) {
-        former.voided = true;
-      }
+      latest.updateAndGet(former -> {
+        if (former != null) {
+          former.voided = true;
+        }
+        return entry;
+      });
     }
 
     private void evict() {

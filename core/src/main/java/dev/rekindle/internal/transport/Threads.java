@@ -91,7 +91,9 @@ final class Threads {
 
   /** Returns the handlers of Lettuce's transport, or null if they are tied to one thread. */
   private static @Nullable IoHandlerFactory movableHandlers() {
-    return switch (Transports.socketChannelClass().getSimpleName()) {
+    Class<?> channel = Transports.socketChannelClass();
+    Threads.class.getModule().addReads(channel.getModule()); // It may be on the class path.
+    return switch (channel.getSimpleName()) {
       case "NioSocketChannel" -> NioIoHandler.newFactory();
       case "EpollSocketChannel" -> EpollIoHandler.newFactory();
       case "KQueueSocketChannel" -> KQueueIoHandler.newFactory();

@@ -95,6 +95,15 @@ class LendingEventLoopTest {
   }
 
   @Test
+  void shuttingDownDoesNotWaitForATimer() {
+    Future<?> timer = loop.schedule(() -> {}, 1, TimeUnit.HOURS);
+    onLoop(() -> "the timer is set");
+
+    assertThat(loop.shutdownGracefully(0, 2, TimeUnit.SECONDS)).succeedsWithin(PATIENCE);
+    assertThat(timer).isCancelled();
+  }
+
+  @Test
   void aBorrowerThatWasAcceptedRunsThoughTheLoopShutsDown() {
     CompletableFuture<Void> ran = new CompletableFuture<>();
 
