@@ -57,14 +57,16 @@ class AccessTest {
   }
 
   @Test
-  void theFirstVersionsAclWhichLacksGetrangeIsEnoughToo() {
+  void theFirstVersionsAclWhichLacksGetrangeAndRenameIsEnoughToo() {
     redis.call("ACL", "SETUSER", USER, "-getrange", "-rename");
 
     try (Rekindle rekindle = connect(as(PASSWORD, redis))) {
       Tour.take(rekindle);
     }
 
-    assertThat(redis.commands().aclLog()).map(denial -> denial.get("object")).contains("getrange");
+    assertThat(redis.commands().aclLog())
+        .map(denial -> denial.get("object"))
+        .contains("getrange", "rename");
   }
 
   @Test

@@ -132,6 +132,24 @@ class ClusterReshardingTest {
   }
 
   @Test
+  void largeValuesAreWrittenAndLoadedWhileAMigrationIsStalled() {
+    ReactiveCache<String, String> cache = strings(oneSlot, "c").failClosed().build();
+    String large = "x".repeat(10_000);
+    result(cache.putAll(Tour.echo(KEYS)));
+    stallMigration("c:*");
+
+    result(Flux.fromIterable(KEYS).flatMap(key -> writeAndRead(cache, key, key + large)).then());
+    result(cache.get("loaded", _ -> Mono.just(large)));
+    finishMigration();
+
+    assertThat(read(cache, KEYS))
+        .hasSameSizeAs(KEYS)
+        .allSatisfy((key, value) -> assertThat(value).isEqualTo(key + large));
+    assertThat(result(cache.get("loaded"))).isEqualTo(large);
+    assertThat(slotsOf("*staged*")).isEmpty();
+  }
+
+  @Test
   void clearFindsKeysOnBothSidesOfAStalledMigration() {
     ReactiveCache<String, String> cache = strings(oneSlot, "c").failClosed().build();
     result(cache.putAll(Tour.echo(KEYS)));

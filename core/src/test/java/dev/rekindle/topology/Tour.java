@@ -67,6 +67,8 @@ final class Tour {
     Mono<String> failing = cache.get("a", key -> Mono.error(new ArithmeticException()));
     assertThat(result(failing.onErrorReturn(ArithmeticException.class, "failed")))
         .isEqualTo("failed");
+    String large = "large".repeat(2_000);
+    assertThat(result(cache.put("a", large).then(cache.get("a")))).isEqualTo(large);
     result(cache.put("a", "put").then(cache.invalidate("a")));
     assertThat(result(cache.get("a"))).isNull();
   }

@@ -38,6 +38,9 @@ public final class Entry {
   /** From the kind to the owner. */
   private static final int BODY_START = 19;
 
+  /** The length of what a script puts in front of a body. */
+  static final int BODY_AT = HEADER - BODY_START;
+
   private static final int HAS_TAGS = 1 << 15;
   private static final int HAS_LIMIT = 1 << 14;
   private static final int LIMIT_BYTES = 6;
@@ -145,7 +148,7 @@ public final class Entry {
   }
 
   private static int bodyAt(ByteBuffer buffer, int at) {
-    return at + (buffer.get(at) == MAGIC ? HEADER - BODY_START : VERSION_AT);
+    return at + (buffer.get(at) == MAGIC ? BODY_AT : VERSION_AT);
   }
 
   private static long versionAt(ByteBuffer buffer, int at) {

@@ -69,6 +69,16 @@ public final class EntryWriter extends ScriptBatcher {
     return item.key;
   }
 
+  /** The other writes may change the header's length, or compare the value. */
+  @Override
+  boolean canStage(Item item) {
+    return switch (item.action) {
+      case 'P', 'N', 'F' -> true;
+      case 'W' -> !envelope.holdsData();
+      default -> false;
+    };
+  }
+
   @Override
   protected Command command(int partition, List<Item> batch, Session session) {
     envelope.requireSuitable(session);
@@ -81,7 +91,7 @@ public final class EntryWriter extends ScriptBatcher {
     ByteBuffer changed = ByteBuffer.allocate(Integer.BYTES * batch.size());
     for (Item item : batch) {
       Write write = ((WriteItem) item).write;
-      addBody(command, partition, write, item.stamp);
+      addBodyIfAny(command, partition, item, write);
       if (plain) {
         command.add(envelope.nativeTtl(write.encoded));
       } else {
@@ -95,16 +105,18 @@ public final class EntryWriter extends ScriptBatcher {
     return envelope.asWrite(command, partition, session);
   }
 
-  private void addBody(Command command, int partition, Write write, long stamp) {
+  private void addBodyIfAny(Command command, int partition, Item item, Write write) {
     if (write.deletes()) {
       command.add(EncodedEntry.NOTHING);
     } else if (write.source == null) {
-      command.add(envelope.bodyStart(partition, write.encoded, stamp), write.encoded.payload);
+      addBody(command, partition, item, envelope.bodyStart(partition, write.encoded, item.stamp));
     } else {
-      command.add(
+      addBody(
+          command,
+          partition,
+          item,
           envelope.bodyStart(
-              partition, write.encoded, stamp, write.source.schemaVersion, write.knowsTags),
-          write.encoded.payload);
+              partition, write.encoded, item.stamp, write.source.schemaVersion, write.knowsTags));
     }
   }
 

@@ -154,6 +154,11 @@ public final class Leases {
     }
 
     @Override
+    boolean canStage(Item item) {
+      return true;
+    }
+
+    @Override
     protected Command command(int partition, List<Item> batch, Session session) {
       if (!envelope.isPlain()) {
         return super.command(partition, batch, session);

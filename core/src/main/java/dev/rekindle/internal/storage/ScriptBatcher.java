@@ -39,6 +39,12 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     /** The partition's state, if the item goes by itself because its slot is moving. */
     private byte @Nullable [] state;
 
+    /** Whether its value is staged in this attempt. */
+    private boolean staged;
+
+    /** The same in every attempt, so that one that is refused leaves no key behind. */
+    private @Nullable String stagedName;
+
     private Item(
         Key key,
         char action,
@@ -121,27 +127,58 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     return command;
   }
 
+  /** Returns whether the script can store the item's value without seeing it. */
+  boolean canStage(Item item) {
+    return false;
+  }
+
+  /**
+   * Decides whether this attempt stages the item's value. A slot that is moving takes no new key.
+   */
+  private void stage(Item item) {
+    item.staged = envelope.staging.takes(item.first) && !item.metMovingSlot() && canStage(item);
+    if (item.staged && item.stagedName == null) {
+      item.stagedName = Staging.name(envelope.nextStamp());
+    }
+  }
+
   /** Starts a script's call, up to the items' arguments. */
   final Command start(Script called, int partition, List<Item> batch) {
     List<Key> keys = new ArrayList<>(batch.size());
+    List<String> stagedNames = new ArrayList<>();
     byte[] actions = new byte[batch.size()];
     for (int i = 0; i < actions.length; i++) {
       Item item = batch.get(i);
-      actions[i] = (byte) item.action;
+      stage(item);
+      actions[i] = (byte) (item.staged ? Character.toLowerCase(item.action) : item.action);
       keys.add(item.key);
+      if (item.staged) {
+        stagedNames.add(requireNonNull(item.stagedName));
+      }
     }
     Item first = batch.getFirst();
     Command command =
         first.state == null
             ? envelope.script(
-                called, partition, keys, List.of(), actions, capacity(partition, batch))
+                called, partition, keys, stagedNames, actions, capacity(partition, batch))
             : envelope.aloneScript(called, partition, first.key, first.state, actions);
     return command.reading(Entry::read);
   }
 
   final Command addBody(Command command, int partition, Item item) {
-    return command.add(
-        envelope.bodyStart(partition, requireNonNull(item.encoded), item.stamp), item.first);
+    return addBody(
+        command,
+        partition,
+        item,
+        envelope.bodyStart(partition, requireNonNull(item.encoded), item.stamp));
+  }
+
+  final Command addBody(Command command, int partition, Item item, byte[] bodyStart) {
+    if (!item.staged) {
+      return command.add(bodyStart, item.first);
+    }
+    String key = envelope.keyspace.place().ownKey(partition, requireNonNull(item.stagedName));
+    return command.precededBy(Staging.set(key, bodyStart, item.first)).add(bodyStart);
   }
 
   @Override
@@ -176,15 +213,21 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
           64
               + envelope.keyspace.place().prefix(partition).length
               + item.key.id.length
-              + Math.min(item.first.length, Command.LARGE)
+              + (item.first.length >= Command.LARGE ? 0 : item.first.length)
               + item.second.length;
     }
     return capacity;
   }
 
-  /** A script may stop early, once it has held Redis up for long enough. */
+  /**
+   * A script may stop early, once it has held Redis up for long enough. It answers no item if it
+   * cannot have the staged values.
+   */
   @Override
   protected final int answered(Reply reply, int sent) {
+    if (reply.size() == 1) {
+      envelope.staging.pause();
+    }
     return Math.min(sent, reply.size() - 1);
   }
 

@@ -52,6 +52,7 @@ public final class ScriptEnvelope {
   final String cacheName;
   final boolean neverExpires;
   final Opener opener;
+  final Staging staging;
 
   final Takeover takeover;
 
@@ -93,6 +94,7 @@ public final class ScriptEnvelope {
     this.neverExpires = spec.neverExpire;
     this.sweptTiers = new ArrayList<>(tiers);
     tiers.forEach(tier -> lowestFloors.put(tier.bound(), tier.floor()));
+    this.staging = new Staging(router.loop());
     this.opener = new Opener(this);
     this.takeover = new Takeover(this);
   }

@@ -17,8 +17,8 @@ final class Scripts {
   static final Script RECOGNISE = new Script(read("recognise"));
   static final Script SWAP = new Script(read("lib/clock") + read("swap"));
   static final Script ACQUIRE_VACANT = load("acquire-vacant", "state");
-  static final Script COMMIT_PLAIN = load("commit-plain", "state");
-  static final Script WRITE_PLAIN = load("write-plain", "state", "owner", "changes");
+  static final Script COMMIT_PLAIN = load("commit-plain", "state", "staged");
+  static final Script WRITE_PLAIN = load("write-plain", "state", "owner", "changes", "staged");
   static final Script WRITE = changingEntries("write");
   static final Script ACQUIRE = changingEntries("acquire");
   static final Script COMMIT = changingEntries("commit");
@@ -57,7 +57,8 @@ final class Scripts {
   private Scripts() {}
 
   private static Script changingEntries(String file) {
-    return load(file, "state", "owner", "changes", "entry", "validity", "tiers", "tags", "store");
+    return load(
+        file, "state", "owner", "changes", "entry", "validity", "tiers", "tags", "staged", "store");
   }
 
   private static Script load(String file, String... fragments) {

@@ -7,6 +7,13 @@ public abstract class BatchItem {
   /** Whether it must be sent by itself, because its slot is moving. */
   boolean alone;
 
+  boolean metMovingSlot;
+
+  /** Returns whether Redis has refused it because its keys were not all on one side of a move. */
+  public final boolean metMovingSlot() {
+    return metMovingSlot;
+  }
+
   /** Returns the loop's sequence number at which it was sent, or zero while it is still queued. */
   public final long sentAt() {
     return sentAt;

@@ -291,6 +291,7 @@ public abstract class Batcher<I extends BatchItem> {
 
     @Override
     public boolean split() {
+      items.forEach(item -> item.metMovingSlot = true);
       if (!canGoAlone()) {
         return false;
       }

@@ -32,6 +32,7 @@ public final class Command {
   int count;
   @Nullable Supplier<Mono<?>> preparation;
   @Nullable Command probe;
+  List<Command> preludes = List.of();
   private boolean fenced;
   private List<Insert> inserts = List.of();
   private byte[] encoded;
@@ -102,6 +103,16 @@ public final class Command {
    */
   public Command probedBy(Command write) {
     probe = write;
+    return this;
+  }
+
+  /**
+   * Sends a command of the same slot just ahead of this one, and ignores its reply. This one must
+   * find out what came of it. It is left out where the slot is being imported.
+   */
+  public Command precededBy(Command prelude) {
+    preludes = preludes.isEmpty() ? new ArrayList<>() : preludes;
+    preludes.add(prelude);
     return this;
   }
 

@@ -99,11 +99,14 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
 
   private void send(Command command, Session current, Link.Callback callback) {
     Link link = current.link(request.tracked());
+    if (!asking) {
+      command.preludes.forEach(prelude -> link.send(prelude, Unheeded.PRELUDE));
+    }
     if (command.hasDeadline()) {
       setDeadline(command, link.pace.allowanceMillis(command.bytes()), current);
     }
     if (asking) {
-      link.send(Command.of("ASKING"), new Asking());
+      link.send(Command.of("ASKING"), Unheeded.ASKING);
     }
     link.send(command, callback);
   }
@@ -219,14 +222,20 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
     }
   }
 
-  /** If {@code ASKING} is denied, the command after it is redirected until the retries run out. */
-  private static final class Asking implements Link.Callback {
+  /** Commands whose outcome shows in the reply to the one after them. */
+  private enum Unheeded implements Link.Callback {
+    /** If it is denied, the command after it is redirected until the retries run out. */
+    ASKING,
+    PRELUDE;
+
     @Override
     public void replied(Reply reply) {}
 
     @Override
     public void refused(String error) {
-      Loop.dropped(Failures.ofReply(error));
+      if (this == ASKING) {
+        Loop.dropped(Failures.ofReply(error));
+      }
     }
 
     @Override

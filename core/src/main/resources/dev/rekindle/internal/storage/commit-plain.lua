@@ -1,6 +1,6 @@
 -- commit.lua for a cache without indexes, which needs few of the shared fragments.
 --
--- Arguments per key: a body, stamped with the lease's token, and its native TTL or 0 for none.
+-- Arguments per key: a body, stamped with the lease's token, and its native TTL or 0 for none. The value may be staged.
 -- Reply:    now, then per key 1 (stored), 0 (overtaken), or an error's text.
 
 local oldest, reply = math.max(floor, untaggedFloor), call('MGET', unpack(KEYS, 1, count))
@@ -9,11 +9,11 @@ for i = count, 1, -1 do
   if raw and #raw >= HEADER then
     local leased, kind, token = unpackBytes('>I6Bc8', raw, 8)
     if kind == 76 and token == sub(body, 2, 9) and leased >= oldest and leased <= version then -- 'L'
-      body = dating .. body
-      outcome = (ttl == '0' and try('SET', KEYS[i], body) or try('SET', KEYS[i], body, 'PX', ttl)).err or 1
+      outcome = set(KEYS[i], dating .. body, ttl ~= '0' and ttl, staged[i]) or 1
     end
   end
   reply[i + 1] = outcome
 end
 reply[1] = now
+dropStaged()
 return reply

@@ -1,7 +1,7 @@
 -- Stores the results of loads and refreshes, each only if its lease is still in the key and no invalidation
 -- has covered it.
 --
--- Argument per key: a body, stamped with the lease's token.
+-- Argument per key: a body, stamped with the lease's token. Its value may be staged.
 -- Reply:    now, then per key 1 (stored), 0 (overtaken), or an error's text.
 
 -- Without its record, the lease may have missed an invalidation: the index was evicted.
@@ -22,11 +22,12 @@ for i = 1, count do
   if lease then
     local entry = dating .. body
     if not invalidatedAt(lease) and not (tagged and voidedByTag(key, parse(entry).tags)) then
-      outcome = store(key, entry, tierCount > 0 and judged(raw))
+      outcome = store(key, entry, tierCount > 0 and judged(raw), staged[i])
     end
     if outcome ~= 1 then release(key, raw, '') end
   end
   reply[i + 1] = outcome
 end
 if tagged then tidyTags() end
+dropStaged()
 return reply

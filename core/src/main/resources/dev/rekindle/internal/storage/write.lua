@@ -15,6 +15,7 @@
 --             value has been stored since the condition's time.
 --           F put if absent and the condition holds
 --           M adopt an entry from another place if the condition holds; the time of its writing follows that
+-- The values of P, N and F may be staged, and in an ordinary cache those of W.
 -- An ending is @ and an instant, + and a time from now, or = and zero for the old value's; then the lifetime that
 -- reads restart, or zero. With such a lifetime, the ending is the entry's limit.
 -- A condition is a time, whether a missing record of changes shows that there were none, and digests. It holds
@@ -69,8 +70,8 @@ end
 
 local perform = {}
 
-function perform.P(key, old, body)
-  return store(key, dating .. body, old)
+function perform.P(key, old, body, _, stagedKey)
+  return store(key, dating .. body, old, stagedKey)
 end
 
 function perform.A(key, old, body, ending)
@@ -78,8 +79,8 @@ function perform.A(key, old, body, ending)
   return storeUntil(key, old, entry, entry.tags, unpackBytes('>c1I6I6', ending))
 end
 
-function perform.N(key, old, body)
-  return isLiveValue(old) and 0 or perform.P(key, old, body)
+function perform.N(key, old, body, _, stagedKey)
+  return isLiveValue(old) and 0 or perform.P(key, old, body, nil, stagedKey)
 end
 
 function perform.X(key, old, _, ending)
@@ -116,7 +117,7 @@ function perform.K(key, old, _, stamp)
   return live and 1 or 0
 end
 
-function perform.T(key, old, _, tag, raw)
+function perform.T(key, old, _, tag, _, raw)
   local mayHaveIt = old and (hasTag(old.tags, tag) or not (old.tags or reliable)) -- An expire can have dropped them.
   return (not raw or mayHaveIt) and delete(key, old) or 0
 end
@@ -127,15 +128,15 @@ function perform.G(key, old, body)
   return store(key, rewritten(old, given.tags), old)
 end
 
-function perform.W(key, old, body, condition)
+function perform.W(key, old, body, condition, stagedKey)
   if reliable then return isOvertaken(key, old, body, condition) and -1 or perform.P(key, old, body) end
-  if holds(key, condition) then return perform.P(key, old, body) end
+  if holds(key, condition) then return perform.P(key, old, body, nil, stagedKey) end
   delete(key, old)
   return 0
 end
 
-function perform.F(key, old, body, condition)
-  return holds(key, condition) and perform.N(key, old, body) or 0
+function perform.F(key, old, body, condition, stagedKey)
+  return holds(key, condition) and perform.N(key, old, body, nil, stagedKey) or 0
 end
 
 -- Of two entries for one key the later stays, and the earlier is an event if it was due by then.
@@ -155,7 +156,7 @@ for i = 1, count do
   local blind = tierCount == 0 and string.find('PADCW', action, 1, true) -- The old entry does not matter.
   local raw = read(key, blind)
   if not isForeign(key, raw) then
-    outcome = perform[action](key, not blind and judged(raw) or nil, ARGV[2 + 2 * i], ARGV[3 + 2 * i], raw)
+    outcome = perform[action](key, not blind and judged(raw) or nil, ARGV[2 + 2 * i], ARGV[3 + 2 * i], staged[i], raw)
   elseif string.find('PANM', action, 1, true) or (byte(raw) == FORMER_MAGIC and action ~= 'T') then
     outcome = NOT_OURS -- A read could take an entry of format 0xF9 for its own, so deleting it must not seem done.
   else
@@ -170,4 +171,5 @@ for i = 1, count do
 end
 noteChanges(ARGV[#ARGV])
 if tagged then tidyTags() end
+dropStaged()
 return reply

@@ -1,7 +1,7 @@
 -- The cache's settings.
 --
--- KEYS     the entries that the script works on, then the cache's own keys: one sorted set per indexed
---          tier; overdue and displaced with reliable expiry; the tag index's two with
+-- KEYS     the entries that the script works on, any staged values, then the cache's own keys: one sorted set
+--          per indexed tier; overdue and displaced with reliable expiry; the tag index's two with
 --          tags; changes; state
 -- ARGV[2]  the settings, packed as read below
 -- ARGV[3]  one letter per item, naming its action

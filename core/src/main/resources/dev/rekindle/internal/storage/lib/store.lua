@@ -1,4 +1,4 @@
--- The ways in which an entry changes, each with its indexes. Uses lib/validity, lib/tiers and lib/tags.
+-- The ways in which an entry changes, each with its indexes. Uses lib/validity, lib/tiers, lib/tags and lib/staged.
 
 local function noteUntagged()
   if hasUntagged == 1 then return end
@@ -8,7 +8,7 @@ end
 
 -- Stores an entry over the old one, and returns 1. If Redis refuses, it returns the error and nothing has
 -- changed: SET comes first, because at maxmemory Redis refuses only a script's first write.
-local function store(key, raw, old)
+local function store(key, raw, old, stagedKey)
   local written, kind, lifetime, owner, at = unpackBytes('>xI6xxxxxxc1xxxxxxxxI6xxI2', raw)
   local left = math.max(0, written + lifetime - now)
   local tier, ttl = nil, lifetime
@@ -16,7 +16,7 @@ local function store(key, raw, old)
     tier = lifetime ~= FOREVER and tierOf(left) -- A tier's floor holds for the time that is left.
     ttl = nativeTtl(lifetime, tier)
   end
-  local refusal = (ttl and try('SET', key, raw, 'PX', integer(ttl)) or try('SET', key, raw)).err
+  local refusal = set(key, raw, ttl and integer(ttl), stagedKey)
   if refusal then return refusal end
   if old then displaced(key, old) end
   if tier then file(tier, key, written + lifetime) end
