@@ -119,7 +119,9 @@ class LendingEventLoopTest {
 
   @Test
   void onlyOneTaskBorrowsInARound() {
-    assertThat(onLoop(() -> loop.lend(() -> {}) && loop.lend(() -> {}))).isFalse();
+    Callable<List<Boolean>> twoLoans = () -> List.of(loop.lend(() -> {}), loop.lend(() -> {}));
+
+    eventually(() -> assertThat(onLoop(twoLoans)).containsExactly(true, false));
   }
 
   @Test
