@@ -171,7 +171,10 @@ class ReactiveThroughoutTest extends Contract {
     SharedCache cache = setup.cache(options -> options.loadTimeout(Duration.ofMillis(150)));
     ManualLoader<String, String> hung = new ManualLoader<>();
 
-    assertThat(failureOf(cache.here().get("k", hung))).isInstanceOf(LoadTimeoutException.class);
+    // On a busy machine the time can be up before the loader is called, which it then never is.
+    for (int tries = 0; tries < 20 && hung.count() == 0; tries++) {
+      assertThat(failureOf(cache.here().get("k", hung))).isInstanceOf(LoadTimeoutException.class);
+    }
 
     hung.call(1).awaitCancellation();
     eventually(() -> assertThat(cache.redis().keys()).noneMatch(key -> key.endsWith(":k")));

@@ -63,7 +63,9 @@ public final class UserThreads implements Executor {
 
   private void stopIdleBeyond(int kept) {
     for (ExecutorService spare; idle.size() > kept && (spare = idle.pollLast()) != null; ) {
-      spawn(spare::shutdown); // It waits for a lock.
+      // It waits for a lock. After a plain shutdown, the non-blocking thread could wait for one
+      // too.
+      spawn(spare::shutdownNow);
     }
   }
 
