@@ -69,45 +69,80 @@ public final class Entry {
 
   private Entry() {}
 
+  /**
+   * One header, of either format.
+   *
+   * @param flagsAndOwner zero in format 0xF9
+   * @param end where it ends in its buffer
+   */
+  private record Header(
+      byte letter,
+      long written,
+      long version,
+      long stamp,
+      long lifetime,
+      int schemaVersion,
+      int flagsAndOwner,
+      int end) {
+    /** Returns the one that starts here, or null. It runs for every hit, so it reads few words. */
+    static @Nullable Header at(ByteBuffer buffer, int at) {
+      int left = buffer.limit() - at;
+      long start = left < FORMER_HEADER ? 0 : buffer.getLong(at);
+      byte magic = (byte) (start >>> 56);
+      boolean former = magic == FORMER_MAGIC;
+      if (!former && (magic != MAGIC || left < HEADER)) {
+        return null;
+      }
+      int body = at + (former ? VERSION_AT : BODY_AT);
+      long lifetimeAndSchema = buffer.getLong(body + 9);
+      return new Header(
+          buffer.get(body),
+          start << 8 >>> 16,
+          former ? FORMER_FORMAT : buffer.getLong(at + VERSION_AT) >>> 16,
+          buffer.getLong(body + 1),
+          lifetimeAndSchema >>> 16,
+          (char) lifetimeAndSchema,
+          former ? 0 : buffer.getChar(at + HEADER - 2),
+          at + (former ? FORMER_HEADER : HEADER));
+    }
+  }
+
   /** Reads the rest of the buffer, whatever it holds. */
   static Entry read(ByteBuffer buffer) {
     Entry entry = new Entry();
-    int at = buffer.position();
-    int letter = letterAt(buffer, at);
-    if (letter != 0 && buffer.get(at) == MAGIC) {
-      entry.owner = ownerAt(buffer, at) % HAS_LIMIT;
+    Header first = Header.at(buffer, buffer.position());
+    if (first != null && first.letter != 0 && first.version != FORMER_FORMAT) {
+      entry.owner = first.flagsAndOwner % HAS_LIMIT;
     }
-    boolean guarded = letter == 'L' || letter == 'B';
-    if (guarded) {
-      int body = bodyAt(buffer, at);
-      entry.guardedUntil = sixBytes(buffer, at + 1) + sixBytes(buffer, body + 9);
-      entry.guardVersion = versionAt(buffer, at);
-      entry.guardHasTags = ownerAt(buffer, at) >= HAS_TAGS;
-      entry.leaseToken = letter == 'L' ? buffer.getLong(body + 1) : 0;
-      entry.followsFailure = buffer.getShort(body + 15) != 0;
-      at += headerAt(buffer, at);
-    }
-    if (!entry.readEntry(buffer, at) && !guarded) {
+    if (first != null && (first.letter == 'L' || first.letter == 'B')) {
+      entry.readGuarded(buffer, first);
+    } else if (first == null || !entry.readEntry(buffer, first)) {
       entry.kind = Kind.FOREIGN;
-      entry.payload = bytes(buffer, at, buffer.limit());
+      entry.payload = bytes(buffer, buffer.position(), buffer.limit());
     }
     return entry;
   }
 
-  private boolean readEntry(ByteBuffer buffer, int at) {
-    int letter = letterAt(buffer, at);
-    if (letter != 'V' && letter != 'A' && letter != 'E') {
+  private void readGuarded(ByteBuffer buffer, Header guard) {
+    guardedUntil = guard.written + guard.lifetime;
+    guardVersion = guard.version;
+    guardHasTags = guard.flagsAndOwner >= HAS_TAGS;
+    leaseToken = guard.letter == 'L' ? guard.stamp : 0;
+    followsFailure = guard.schemaVersion != 0;
+    Header behind = Header.at(buffer, guard.end);
+    if (behind != null) {
+      readEntry(buffer, behind);
+    }
+  }
+
+  private boolean readEntry(ByteBuffer buffer, Header header) {
+    int letter = header.letter;
+    boolean hasLimit = (header.flagsAndOwner & HAS_LIMIT) != 0;
+    int payloadAt = header.end + (hasLimit ? LIMIT_BYTES : 0);
+    if ((letter != 'V' && letter != 'A' && letter != 'E') || payloadAt > buffer.limit()) {
       return false;
     }
-    int payloadAt = at + headerAt(buffer, at);
-    int flags = ownerAt(buffer, at);
-    if ((flags & HAS_LIMIT) != 0) {
-      payloadAt += LIMIT_BYTES;
-    }
-    if (payloadAt > buffer.limit()) {
-      return false;
-    }
-    if (flags >= HAS_TAGS) {
+    if (header.flagsAndOwner >= HAS_TAGS) {
       int left = buffer.limit() - payloadAt - Integer.BYTES;
       int length = left < 0 ? -1 : buffer.getInt(payloadAt);
       if (length < 0 || length > left) {
@@ -116,14 +151,13 @@ public final class Entry {
       payloadAt += Integer.BYTES + length;
       tags = bytes(buffer, payloadAt - length, payloadAt);
     }
-    int body = bodyAt(buffer, at);
     kind = letter == 'V' ? Kind.VALUE : letter == 'A' ? Kind.ABSENT : Kind.EMPTY;
-    written = sixBytes(buffer, at + 1);
-    version = versionAt(buffer, at);
-    stamp = buffer.getLong(body + 1);
-    lifetime = sixBytes(buffer, body + 9);
-    limit = (flags & HAS_LIMIT) == 0 ? 0 : sixBytes(buffer, at + HEADER);
-    schemaVersion = Short.toUnsignedInt(buffer.getShort(body + 15));
+    written = header.written;
+    version = header.version;
+    stamp = header.stamp;
+    lifetime = header.lifetime;
+    limit = hasLimit ? sixBytes(buffer, header.end) : 0;
+    schemaVersion = header.schemaVersion;
     payload = bytes(buffer, payloadAt, buffer.limit());
     return true;
   }
@@ -132,31 +166,6 @@ public final class Entry {
     byte[] bytes = new byte[to - from];
     buffer.get(from, bytes);
     return bytes;
-  }
-
-  /** Returns the kind of the header that starts here, or zero if none does. */
-  private static int letterAt(ByteBuffer buffer, int at) {
-    int left = buffer.limit() - at;
-    boolean header =
-        left >= FORMER_HEADER
-            && (buffer.get(at) == FORMER_MAGIC || (buffer.get(at) == MAGIC && left >= HEADER));
-    return header ? buffer.get(bodyAt(buffer, at)) : 0;
-  }
-
-  private static int headerAt(ByteBuffer buffer, int at) {
-    return buffer.get(at) == MAGIC ? HEADER : FORMER_HEADER;
-  }
-
-  private static int bodyAt(ByteBuffer buffer, int at) {
-    return at + (buffer.get(at) == MAGIC ? BODY_AT : VERSION_AT);
-  }
-
-  private static long versionAt(ByteBuffer buffer, int at) {
-    return buffer.get(at) == MAGIC ? sixBytes(buffer, at + VERSION_AT) : FORMER_FORMAT;
-  }
-
-  private static int ownerAt(ByteBuffer buffer, int at) {
-    return buffer.get(at) == MAGIC ? Short.toUnsignedInt(buffer.getShort(at + HEADER - 2)) : 0;
   }
 
   /** Reads a time or a version. */
