@@ -225,18 +225,19 @@ final class RedirectingRequest implements Primary.Waiter, Link.Callback {
   /** Commands whose outcome shows in the reply to the one after them. */
   private enum Unheeded implements Link.Callback {
     /** If it is denied, the command after it is redirected until the retries run out. */
-    ASKING,
+    ASKING {
+      @Override
+      public void refused(String error) {
+        Loop.dropped(Failures.ofReply(error));
+      }
+    },
     PRELUDE;
 
     @Override
     public void replied(Reply reply) {}
 
     @Override
-    public void refused(String error) {
-      if (this == ASKING) {
-        Loop.dropped(Failures.ofReply(error));
-      }
-    }
+    public void refused(String error) {}
 
     @Override
     public void failed(RuntimeException failure) {}
