@@ -4,7 +4,6 @@ import dev.rekindle.internal.support.EventLoops;
 import io.netty.channel.EventLoop;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import reactor.core.scheduler.NonBlocking;
 
 /**
@@ -26,7 +25,7 @@ public final class CallerLoopDispatcher {
   }
 
   /** Returns where to answer a read that the current thread subscribes to. */
-  public Executor forCurrentThread() {
+  public ThreadHandoff forCurrentThread() {
     EventLoop caller =
         enabled && Thread.currentThread() instanceof NonBlocking ? EventLoops.current() : null;
     if (caller == null || loop.isCurrent()) {

@@ -101,7 +101,7 @@ public final class LendingEventLoop extends SingleThreadIoEventLoop {
       if (seen % 2 == 0) {
         sleepWhile(seen);
       } else if (loans.compareAndSet(seen, seen + 1)) {
-        overruns.ran(until - Overruns.LONGEST_NANOS, clock.steadyNanos());
+        overruns.ran(until - LOOK_NANOS, clock.steadyNanos());
         holders.newThread(this::hold).start();
       }
     }
@@ -152,14 +152,14 @@ public final class LendingEventLoop extends SingleThreadIoEventLoop {
     if (standbySleeps) {
       LockSupport.unpark(standby);
     }
-    long began = clock.steadyNanos();
+    long due = clock.steadyNanos() + LOOK_NANOS;
     Loop.run(task);
     Thread.interrupted(); // The task may have left it set.
     if (!loans.compareAndSet(loan, loan + 1)) {
       return false;
     }
     holder = Thread.currentThread();
-    overruns.ran(began, clock.steadyNanos());
+    overruns.ran(due, clock.steadyNanos());
     runAllTasks(TASK_NANOS); // What the task has asked for leaves before the sockets are read.
     return true;
   }

@@ -6,6 +6,7 @@ import java.util.Queue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import reactor.core.Disposable;
@@ -48,8 +49,13 @@ public final class Loop {
    * would cut their batch into pieces, but calls {@link #wake} after a run of them.
    */
   public void execute(Runnable task) {
+    executeUnless(task, () -> false);
+  }
+
+  /** As {@link #execute}, but wakes nobody if, once the task waits, another is sure to. */
+  void executeUnless(Runnable task, BooleanSupplier anotherWakes) {
     inbox.add(task);
-    if (!(isCurrent() && inTurn) && !UserThread.isCurrentOf(this)) {
+    if (!(isCurrent() && inTurn) && !UserThread.isCurrentOf(this) && !anotherWakes.getAsBoolean()) {
       requestTurn();
     }
   }

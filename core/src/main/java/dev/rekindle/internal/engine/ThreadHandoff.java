@@ -10,6 +10,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,6 +41,19 @@ public final class ThreadHandoff implements Executor {
   /** An event loop has its sockets to serve in between. */
   private static final int TASKS_PER_DRAIN = 1024;
 
+  /** One batch of replies, so that the calls that they lead to leave before the next is decoded. */
+  private static final int TASKS_PER_LOAN = 128;
+
+  /** A queue that is longer than this many loans is worth a thread beside the loop. */
+  private static final int LOANS_PER_QUEUE = 2;
+
+  /**
+   * The cache's code is quick while a drain takes no more than this, and the next for each task.
+   */
+  private static final long QUICK_DRAIN_NANOS = 200_000;
+
+  private static final long QUICK_TASK_NANOS = 8_000;
+
   /** So that Redis works on one batch while the next is made. */
   private static final int TASKS_PER_WAKE_UP = 64;
 
@@ -52,7 +66,7 @@ public final class ThreadHandoff implements Executor {
   private final Executor executor;
   private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
   private final Runnable startDraining = this::startDraining;
-  private final Runnable drain = this::drain;
+  private final BooleanSupplier wakesLoopSoon = this::wakesLoopSoon;
   private final Throttle reports;
   private final int spares;
   private final AtomicReference<@Nullable ThreadHandoff> spare = new AtomicReference<>();
@@ -67,6 +81,9 @@ public final class ThreadHandoff implements Executor {
   private final AtomicLong progress = new AtomicLong();
   private volatile @Nullable Thread drainer;
   private volatile long stalledAt = -1;
+
+  /** The loans since the queue was last empty. For whoever drains it. */
+  private int loans;
 
   // The watchdog's, on the loop.
   private long progressSeen = -1;
@@ -142,6 +159,20 @@ public final class ThreadHandoff implements Executor {
     drainSoon();
   }
 
+  /**
+   * Gives the loop a task whose answer will come here. It does not wake the loop during a drain,
+   * which does that after each run of tasks. Blocked callers resume one by one as they are
+   * answered, and so their next calls still leave together.
+   */
+  public void askLoop(Runnable task) {
+    loop.executeUnless(task, wakesLoopSoon);
+  }
+
+  /** If the drain gets stuck after all, the watchdog's next look starts a turn. */
+  private boolean wakesLoopSoon() {
+    return drainer != null && stalledAt < 0 && !threads.isClosed();
+  }
+
   private void drainSoon() {
     if (!draining.get() && draining.compareAndSet(false, true)) {
       progress.incrementAndGet();
@@ -159,9 +190,12 @@ public final class ThreadHandoff implements Executor {
     if (!watched.get() && watched.compareAndSet(false, true)) {
       threads.watch(this::look);
     }
-    if (overruns != null && overruns.allowLoanAt(loop.steadyNanos()) && loop.lend(drain)) {
+    if (overruns != null
+        && overruns.allowLoanAt(loop.steadyNanos())
+        && loop.lend(() -> drain(true))) {
       return;
     }
+    Runnable drain = () -> drain(false);
     try {
       executor.execute(drain);
     } catch (RejectedExecutionException _) {
@@ -169,28 +203,36 @@ public final class ThreadHandoff implements Executor {
     }
   }
 
-  private void drain() {
+  private void drain(boolean onLoan) {
     drainer = Thread.currentThread();
+    runTasks(onLoan ? TASKS_PER_LOAN : TASKS_PER_DRAIN);
+    loans = onLoan && !queue.isEmpty() ? loans + 1 : 0;
+    boolean borrowsAgain = loans > 0 && loans < LOANS_PER_QUEUE;
+    drainer = null;
+    stalledAt = -1;
+    draining.set(false);
+    if (borrowsAgain) {
+      loop.execute(this::drainSoon);
+    } else if (!queue.isEmpty()) {
+      drainSoon();
+    }
+    loop.wake();
+  }
+
+  private void runTasks(int most) {
     long count = progress.incrementAndGet();
     long began = loop.steadyNanos();
-    Runnable task;
-    for (int left = TASKS_PER_DRAIN; left > 0 && (task = queue.poll()) != null; left--) {
+    int done = 0;
+    for (Runnable task; done < most && (task = queue.poll()) != null; ) {
       Loop.run(task);
       progress.lazySet(++count);
-      if (left % TASKS_PER_WAKE_UP == 1) {
+      if (++done % TASKS_PER_WAKE_UP == 0) {
         loop.wake();
       }
     }
     if (overruns != null) {
-      overruns.ran(began, loop.steadyNanos());
+      overruns.ran(began + QUICK_DRAIN_NANOS + done * QUICK_TASK_NANOS, loop.steadyNanos());
     }
-    drainer = null;
-    stalledAt = -1;
-    draining.set(false);
-    if (!queue.isEmpty()) {
-      drainSoon();
-    }
-    loop.wake();
   }
 
   /** Returns whether to look again. */

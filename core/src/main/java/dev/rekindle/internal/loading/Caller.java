@@ -1,8 +1,8 @@
 package dev.rekindle.internal.loading;
 
+import dev.rekindle.internal.engine.ThreadHandoff;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.support.CallObserver;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
 
@@ -24,7 +24,7 @@ abstract class Caller<K, V> implements KeyLoader<K, V>, EntryJudge.Asker {
    * @param answeredOn where the subscriber is called
    * @param isPrivate whether what it loads must stay its own
    */
-  record Origin(ContextView context, Executor answeredOn, boolean isPrivate) {}
+  record Origin(ContextView context, ThreadHandoff answeredOn, boolean isPrivate) {}
 
   final Key id;
   final Origin origin;

@@ -180,7 +180,7 @@ public final class GetPipeline<K, V>
       Caller<K, V> caller =
           new SingleGet<>(key, encoding.key(key), origin, loader, onKnownAbsent, sink, loop, calls);
       admission.enter(caller.id.weight());
-      loop.execute(() -> start(caller));
+      origin.answeredOn().askLoop(() -> start(caller));
     });
   }
 
@@ -209,7 +209,7 @@ public final class GetPipeline<K, V>
         return;
       }
       admission.enter(weight);
-      loop.execute(() -> callers.forEach(this::start));
+      origin.answeredOn().askLoop(() -> callers.forEach(this::start));
       sink.onCancel(bulk::cancel);
     });
   }

@@ -12,6 +12,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Tasks cross between the loop and a user thread just as the other side goes to sleep. No timer
@@ -23,6 +24,40 @@ class WakeUpTest {
   @ParameterizedTest
   @CsvSource({"1, false", "2, false", "3, false", "1, true", "2, true", "3, true"})
   void noTaskIsLeftBehind(int chains, boolean lends) {
+    expectAllToEnd(chains, lends, (loop, handoff, end) -> cross(loop, handoff, CROSSINGS, end));
+  }
+
+  /** Of such a queue, some is worked off in loans and the rest on a pooled thread. */
+  @ParameterizedTest
+  @ValueSource(ints = {129, 257, 2_000})
+  void noTaskOfALongQueueIsLeftBehind(int chains) {
+    expectAllToEnd(chains, true, (loop, handoff, end) -> cross(loop, handoff, 200, end));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, false", "8, false", "2, true", "8, true"})
+  void noCallerThatLeavesTheWakeUpToADrainIsLeftBehind(int callers, boolean lends) {
+    expectAllToEnd(
+        callers,
+        lends,
+        (_, handoff, end) ->
+            Thread.ofPlatform()
+                .daemon()
+                .start(() -> {
+                  for (int call = 0; call < CROSSINGS / callers; call++) {
+                    CompletableFuture<Void> answer = new CompletableFuture<>();
+                    handoff.askLoop(() -> handoff.execute(() -> answer.complete(null)));
+                    answer.join();
+                  }
+                  end.complete(null);
+                }));
+  }
+
+  private interface Chain {
+    void start(Loop loop, ThreadHandoff handoff, CompletableFuture<?> end);
+  }
+
+  private static void expectAllToEnd(int chains, boolean lends, Chain chain) {
     ThreadFactory factory = Thread.ofPlatform().daemon().factory();
     EventLoop thread =
         lends
@@ -35,7 +70,7 @@ class WakeUpTest {
       CompletableFuture<?>[] ends = new CompletableFuture<?>[chains];
       for (int i = 0; i < chains; i++) {
         ends[i] = new CompletableFuture<>();
-        cross(loop, handoff, CROSSINGS, ends[i]);
+        chain.start(loop, handoff, ends[i]);
       }
 
       assertThat(CompletableFuture.allOf(ends)).succeedsWithin(Duration.ofMinutes(1));
