@@ -5,13 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rekindle.faults.Stage.Topology;
 import java.io.IOException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The short run: every kind of fault once. {@link LongRun} has many more. */
 class FaultsTest {
-  @TempDir Path directory;
+  @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+  Path directory;
 
   @ParameterizedTest
   @CsvSource({"STANDALONE, 11", "SENTINEL, 2", "CLUSTER, 3"})

@@ -5,11 +5,13 @@ import dev.rekindle.faults.Op.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Every load of a key needs a reason why the one before it did not do. */
 record OneLoad(Timeline timeline, Verdict verdict) {
   static final String JUDGED = "loads judged for having a reason";
 
+  private static final int SUSPECTS = 10;
   private static final long COMMAND_TIMEOUT = Duration.ofSeconds(1).toNanos();
 
   void check(List<Op> key) {
@@ -31,7 +33,7 @@ record OneLoad(Timeline timeline, Verdict verdict) {
         verdict.count("loads");
         if (!followsTwoFailures(load, failed)) {
           if (previous != null) {
-            check(previous, load, interference, cancelled);
+            check(previous, load, key, interference, cancelled);
           }
           previous = load;
         }
@@ -68,7 +70,7 @@ record OneLoad(Timeline timeline, Verdict verdict) {
         .orElse(subscribed);
   }
 
-  private void check(Op first, Op second, Periods interference, List<Op> cancelled) {
+  private void check(Op first, Op second, List<Op> key, Periods interference, List<Op> cancelled) {
     long from = Math.min(first.detail(), second.detail());
     long to = second.start();
     if (timeline.troubled(first.worker(), from, to)
@@ -84,7 +86,18 @@ record OneLoad(Timeline timeline, Verdict verdict) {
         to + timeline.clockError
             >= Math.min(from, leaseAskedFor(first, cancelled)) + Subject.LEASE.toNanos();
     if (to < needless && !leaseMayBeLost && !interference.overlaps(from, to)) {
-      verdict.violation(Promise.ONE_LOAD, "a second load without a reason", first, second);
+      verdict.violation(
+          Promise.ONE_LOAD,
+          "a second load without a reason",
+          Stream.concat(Stream.of(first, second), suspects(key, to).stream()).toArray(Op[]::new));
     }
+  }
+
+  /** Returns the key's last writes and failed reads, to show what the check may have overlooked. */
+  private static List<Op> suspects(List<Op> key, long before) {
+    return key.reversed().stream()
+        .filter(op -> op.start() < before && (op.isWrite() || (op.isRead() && !op.ok())))
+        .limit(SUSPECTS)
+        .toList();
   }
 }
