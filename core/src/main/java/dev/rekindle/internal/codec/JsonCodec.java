@@ -91,8 +91,9 @@ public final class JsonCodec<V> implements PayloadCodec<V> {
                 .maxNestingDepth(maxDepth)
                 .build())
         .streamWriteConstraints(StreamWriteConstraints.builder().maxNestingDepth(maxDepth).build())
-        // A pool for each platform thread, and a shared one for virtual threads.
-        .recyclerPool(JsonRecyclerPools.sharedHybridPool())
+        // A pool for each thread would be of no use to virtual threads.
+        // The Jackson that Spring Boot brings has no hybrid pool.
+        .recyclerPool(JsonRecyclerPools.sharedConcurrentDequePool())
         .build();
   }
 
