@@ -140,7 +140,7 @@ public final class ThreadHandoff implements Executor {
 
   /** As for a {@code Mono}. Each step reads one item ahead. */
   public <T> Flux<T> emit(Flux<T> fromLoop, @Nullable Scheduler emitOn) {
-    Flux<T> here = fromLoop.publishOn(scheduler(), 1);
+    Flux<T> here = LoopDriven.of(fromLoop, loop).publishOn(scheduler(), 1);
     return emitOn == null ? here : here.publishOn(emitOn, 1);
   }
 
