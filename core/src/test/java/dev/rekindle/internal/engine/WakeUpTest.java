@@ -3,13 +3,8 @@ package dev.rekindle.internal.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.rekindle.SteppedEngine;
-import io.netty.channel.DefaultEventLoop;
-import io.netty.channel.EventLoop;
-import io.netty.channel.nio.NioIoHandler;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -58,25 +53,14 @@ class WakeUpTest {
   }
 
   private static void expectAllToEnd(int chains, boolean lends, Chain chain) {
-    ThreadFactory factory = Thread.ofPlatform().daemon().factory();
-    EventLoop thread =
-        lends
-            ? new LendingEventLoop(NioIoHandler.newFactory(), factory, Clock.SYSTEM)
-            : new DefaultEventLoop(factory);
-    Loop loop = new Loop(thread, new SteppedEngine());
-    UserThreads threads = new UserThreads(loop, null);
-    ThreadHandoff handoff = new ThreadHandoff("the test", threads);
-    try {
+    try (RunningLoop running = new RunningLoop(lends, new SteppedEngine())) {
       CompletableFuture<?>[] ends = new CompletableFuture<?>[chains];
       for (int i = 0; i < chains; i++) {
         ends[i] = new CompletableFuture<>();
-        chain.start(loop, handoff, ends[i]);
+        chain.start(running.loop, running.handoff, ends[i]);
       }
 
       assertThat(CompletableFuture.allOf(ends)).succeedsWithin(Duration.ofMinutes(1));
-    } finally {
-      threads.close();
-      thread.shutdownGracefully(0, 2, TimeUnit.SECONDS).syncUninterruptibly();
     }
   }
 
