@@ -127,6 +127,11 @@ class AnnotationsTest {
       return Mono.just(Thread.currentThread());
     }
 
+    @CacheEvict(key = "#id", beforeInvocation = true)
+    public Flux<Product> deleteAndList(long id, Flux<Product> body) {
+      return body;
+    }
+
     @CacheEvict
     public void deleteNow(long id) {}
 
@@ -263,6 +268,20 @@ class AnnotationsTest {
   @Test
   void aMethodThatOnlyWritesIsCalledOnItsCallersThreadAsInSpring() {
     assertThat(one.deleteFirst(id).block()).isSameAs(Thread.currentThread());
+  }
+
+  @Test
+  void aFluxGetsTheRequestsThatCameDuringAndAfterItsEarlyEviction() {
+    one.save(id, Mono.just(old)).block();
+
+    StepVerifier.create(one.deleteAndList(id, Flux.just(old, fresh)), 0)
+        .thenRequest(1)
+        .expectNext(old)
+        .then(() -> assertThat(stored("products")).isNull())
+        .thenRequest(1)
+        .expectNext(fresh)
+        .expectComplete()
+        .verify(Duration.ofSeconds(20));
   }
 
   @Test

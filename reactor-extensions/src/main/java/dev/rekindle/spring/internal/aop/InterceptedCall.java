@@ -115,16 +115,17 @@ final class InterceptedCall {
       return withUpdates(read(body)).flatMapIterable(list -> (List<?>) list);
     }
     Flux<Object> elements = Flux.from(publisher(invocation.getArguments()));
+    // Not thenMany, which can lose a request that comes from another thread as the evictions end.
     return InOrder.run(writes.before())
-        .thenMany(
-            Flux.defer(() -> {
-              List<Object> seen = new ArrayList<>();
-              return SourceWrites.flux(
-                  method.needsResult ? elements.doOnNext(seen::add) : elements,
-                  Mono.defer(() -> InOrder.run(writes.after(Optional.of(seen)))),
-                  error -> InOrder.run(writes.failed(error)),
-                  Mono.defer(() -> InOrder.run(writes.abandoned())));
-            }));
+        .thenReturn(elements)
+        .flatMapMany(source -> {
+          List<Object> seen = new ArrayList<>();
+          return SourceWrites.flux(
+              method.needsResult ? source.doOnNext(seen::add) : source,
+              Mono.defer(() -> InOrder.run(writes.after(Optional.of(seen)))),
+              error -> InOrder.run(writes.failed(error)),
+              Mono.defer(() -> InOrder.run(writes.abandoned())));
+        });
   }
 
   private CompletableFuture<Object> future() {
