@@ -41,6 +41,9 @@ import java.util.stream.Stream;
 public final class Catalogue {
   private static final Schedule BRIEF = steady(3, 400);
 
+  /** On two cores, a WebFlux server reaches its speed only after about 25 s of load. */
+  private static final Schedule WEB = steady(3, 1_000).after(15);
+
   /** Each library in its fastest form. Redisson's map cache runs a script for every call. */
   private static final Contender[] FASTEST = {LETTUCE, SPRING, JETCACHE, REDISSON_BUCKET};
 
@@ -80,6 +83,7 @@ public final class Catalogue {
         : cell.name().equals(selector) || cell.section().id().equals(selector);
   }
 
+  /** These must fit into ten minutes, so none needs JVMs of its own. */
   private static List<Cell> targets() {
     return List.of(
         target("hit", "Redis hit", BRIEF, Throughput.hits(USUAL), fastestAnd(LETTUCE_TUNED, MGET)),
@@ -99,13 +103,6 @@ public final class Catalogue {
             REDISSON_BUCKET),
         target(
             "hit-1", "Hit, one at a time", BRIEF, Throughput.hits(USUAL.withInFlight(1)), FASTEST),
-        target(
-                "hit-cold",
-                "Hit, a JVM's first 10 s",
-                new Schedule(false, 0, 1, 10_000),
-                Applications.coldHits(),
-                FASTEST)
-            .on(Setting.COLD),
         target(
             "blocking",
             "Blocking `@Cacheable`, 200 threads",
@@ -134,25 +131,8 @@ public final class Catalogue {
             JETCACHE,
             REDISSON,
             CAFFEINE),
-        backlog(
-            Section.TARGETS,
-            "backlog",
-            "Expiry events, through `expirations()`",
-            Consumption.ONE_BY_ONE),
         target(
-            "web-20",
-            "WebFlux, 20 lookups a request",
-            steady(3, 1_000).after(2),
-            Web.requests(20),
-            LETTUCE,
-            JETCACHE),
-        target(
-            "web-1",
-            "WebFlux, 1 lookup a request",
-            steady(3, 1_000),
-            Web.requests(1),
-            JETCACHE,
-            NONE));
+            "web-20", "WebFlux, 20 lookups a request", WEB, Web.requests(20), LETTUCE, JETCACHE));
   }
 
   private static List<Cell> breadth() {
@@ -168,16 +148,30 @@ public final class Catalogue {
             JETCACHE,
             REDISSON,
             CAFFEINE),
+        backlog("backlog", "Expiry events, through `expirations()`", Consumption.ONE_BY_ONE),
+        backlog("backlog-handler", "Expiry events, through `onExpiry`", Consumption.HANDLER),
         backlog(
-            Section.BREADTH,
-            "backlog-handler",
-            "Expiry events, through `onExpiry`",
-            Consumption.HANDLER),
-        backlog(
-            Section.BREADTH,
             "backlog-batches",
             "Expiry events, through `expirations()` in batches",
             Consumption.IN_BATCHES),
+        cell(
+                Section.BREADTH,
+                "hit-cold",
+                "Hit, a JVM's first 10 s",
+                Metric.RATE,
+                new Schedule(false, 0, 1, 10_000),
+                Applications.coldHits(),
+                FASTEST)
+            .on(Setting.COLD),
+        cell(
+            Section.BREADTH,
+            "web-1",
+            "WebFlux, 1 lookup a request",
+            Metric.RATE,
+            WEB,
+            Web.requests(1),
+            JETCACHE,
+            NONE),
         rate("hit-1ms", "Hit, 1 ms round trip", Throughput.hits(USUAL), FASTEST).withRoundTrip(1),
         rate("hit-list", "Hit, a 10 KB list", Throughput.hits(LIST), FASTEST),
         rate("hit-16", "Hit, 16 in flight", Throughput.hits(USUAL.withInFlight(16)), FASTEST),
@@ -360,9 +354,9 @@ public final class Catalogue {
     return cell(Section.TARGETS, name, title, Metric.RATE, schedule, workload, peers);
   }
 
-  private static Cell backlog(Section section, String name, String title, Consumption how) {
+  private static Cell backlog(String name, String title, Consumption how) {
     return cell(
-            section,
+            Section.BREADTH,
             name,
             title,
             Metric.RATE,
