@@ -24,7 +24,7 @@ class CatalogueTest {
 
   @Test
   void everyTargetHasItsRivalsInItsCell() {
-    assertThat(Catalogue.select(List.of("targets")))
+    assertThat(Catalogue.select(List.of("targets", "hit-cold", "backlog*", "web*")))
         .allSatisfy(cell -> assertThat(cell.contenders()).anyMatch(Target.of(cell).rivals()));
   }
 
