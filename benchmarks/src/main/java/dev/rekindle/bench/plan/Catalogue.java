@@ -83,7 +83,7 @@ public final class Catalogue {
         : cell.name().equals(selector) || cell.section().id().equals(selector);
   }
 
-  /** These must fit into ten minutes, so none needs JVMs of its own. */
+  /** These must fit into ten minutes. */
   private static List<Cell> targets() {
     return List.of(
         target("hit", "Redis hit", BRIEF, Throughput.hits(USUAL), fastestAnd(LETTUCE_TUNED, MGET)),
