@@ -10,12 +10,11 @@ import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.List;
 import java.util.Queue;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -46,15 +45,15 @@ public final class CallerThread {
     @Nullable Object run() throws Throwable;
   }
 
-  private sealed interface Message {}
+  private record Task(Work work, MonoSink<Object> sink, ContextView context) {}
 
-  private record Task(Work work, MonoSink<Object> sink, ContextView context) implements Message {}
+  /**
+   * The JDK's blocking queues take a lock, which the I/O thread must not, or spin before they park,
+   * which is in vain for as long as a round trip.
+   */
+  private final Queue<Task> inbox = new ConcurrentLinkedQueue<>();
 
-  private record WakeUp() implements Message {}
-
-  /** Takes no lock, so the I/O thread can add to it. */
-  private final BlockingQueue<Message> inbox = new LinkedTransferQueue<>();
-
+  private final Thread thread = Thread.currentThread();
   private final Executor elsewhere;
   private volatile boolean bound;
   private volatile boolean left;
@@ -115,22 +114,27 @@ public final class CallerThread {
 
   void waitsForAnother() {
     waitsForAnother = true;
-    send(new WakeUp());
+    wake();
   }
 
-  private void send(Message message) {
-    inbox.add(message);
+  private void send(Task task) {
+    inbox.add(task);
     if (left) {
       leave();
+    }
+    wake();
+  }
+
+  private void wake() {
+    if (!left && !thread.equals(Thread.currentThread())) {
+      LockSupport.unpark(thread);
     }
   }
 
   private void leave() {
     left = true;
-    for (Message message = inbox.poll(); message != null; message = inbox.poll()) {
-      if (message instanceof Task task) {
-        runWithoutCaller(task);
-      }
+    for (Task task = inbox.poll(); task != null; task = inbox.poll()) {
+      runWithoutCaller(task);
     }
   }
 
@@ -183,18 +187,19 @@ public final class CallerThread {
     boolean interrupted = Thread.interrupted();
     try {
       while (!done.getAsBoolean()) {
-        try {
-          if (inbox.take() instanceof Task task) {
-            worked = true;
-            restore(interrupted);
-            run(task);
-            interrupted = Thread.interrupted();
-          }
-        } catch (InterruptedException e) {
+        Task task = inbox.poll();
+        if (task != null) {
+          worked = true;
+          restore(interrupted);
+          run(task);
+          interrupted = Thread.interrupted();
+        } else if (Thread.interrupted()) {
           interrupted = true;
           if (interruptible && !worked) {
-            return e;
+            return new InterruptedException();
           }
+        } else {
+          LockSupport.park(this);
         }
       }
       return null;
@@ -215,7 +220,7 @@ public final class CallerThread {
         .materialize()
         .subscribe(signal -> {
           outcome.set(signal);
-          send(new WakeUp());
+          wake();
         });
   }
 
@@ -259,7 +264,7 @@ public final class CallerThread {
   public <T> CompletableFuture<T> start(Mono<T> result, boolean mustWork) {
     CompletableFuture<T> inner = inCallersContext(result).toFuture();
     if (!left) {
-      var _ = inner.whenComplete((_, _) -> send(new WakeUp()));
+      var _ = inner.whenComplete((_, _) -> wake());
       serve(() -> inner.isDone() || worked || (waitsForAnother && !mustWork), false);
     }
     if (inner.isDone()) {
