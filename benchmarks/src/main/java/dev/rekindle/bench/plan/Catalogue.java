@@ -301,10 +301,12 @@ public final class Catalogue {
             Metric.BUSIEST,
             Freshness::jitter,
             LETTUCE_TUNED),
-        once(
+        cell(
+            Section.SCENARIOS,
             "lateness",
             "Lateness of 20,000 expiries among 200,000 long-lived entries",
             Metric.P99,
+            fresh(3).after(1), // A JVM's first round mostly shows its JIT compiler.
             Expiry.lateness(200_000),
             EXPIRING),
         once(
