@@ -265,7 +265,10 @@ public final class CallerThread {
     CompletableFuture<T> inner = inCallersContext(result).toFuture();
     if (!left) {
       var _ = inner.whenComplete((_, _) -> wake());
-      serve(() -> inner.isDone() || worked || (waitsForAnother && !mustWork), false);
+      // A bulk read can wait for another caller and still have sent this one its own part.
+      serve(
+          () -> inner.isDone() || worked || (waitsForAnother && !mustWork && inbox.isEmpty()),
+          false);
     }
     if (inner.isDone()) {
       return inner;
