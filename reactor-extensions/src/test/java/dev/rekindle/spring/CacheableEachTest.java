@@ -144,6 +144,23 @@ class CacheableEachTest {
   }
 
   @Test
+  void aCallWhoseSharedLoadIsOvertakenKeepsTheOrderOfItsIds() {
+    runner.run(app -> {
+      Catalog catalog = app.getBean(Catalog.class);
+      CompletableFuture<List<Product>> database = new CompletableFuture<>();
+      var first = catalog.later(List.of(1L, 2L), _ -> database);
+      var second =
+          catalog.later(List.of(2L, 1L), ids -> CompletableFuture.completedFuture(query(ids)));
+
+      catalog.delete(1);
+      database.complete(List.of(row(1), row(2)));
+
+      assertThat(first.get()).containsExactly(row(1), row(2));
+      assertThat(second.get()).containsExactly(row(2), row(1));
+    });
+  }
+
+  @Test
   void eachEntryHasItsOwnTags() {
     runner.run(app -> {
       Catalog catalog = app.getBean(Catalog.class);

@@ -50,6 +50,12 @@ final class EachIdLookup implements Lookup {
     return target.cache().order().read(null, Mono.defer(() -> new Attempt(method).read()));
   }
 
+  @Override
+  public Mono<Object> uncached(Body method) {
+    Attempt attempt = new Attempt(method);
+    return attempt.loadAll(attempt.newLoader());
+  }
+
   private Object assemble(Map<Object, Object> values) {
     LinkedHashMap<@Nullable Object, @Nullable Object> byId = new LinkedHashMap<>();
     for (Wanted one : wanted) {
@@ -79,14 +85,19 @@ final class EachIdLookup implements Lookup {
       this.method = method;
     }
 
+    MethodLoader<Set<Object>, Map<Object, Object>> newLoader() {
+      return MethodLoader.of(method.caller(), !operation.method.entryRules.isEmpty(), this::load);
+    }
+
+    Mono<Object> loadAll(MethodLoader<?, ?> loader) {
+      return Mono.defer(() -> load(byKey.keySet(), loader)).map(EachIdLookup.this::assemble);
+    }
+
     Mono<Object> read() {
-      MethodLoader<Set<Object>, Map<Object, Object>> loader =
-          MethodLoader.of(method.caller(), !operation.method.entryRules.isEmpty(), this::load);
+      MethodLoader<Set<Object>, Map<Object, Object>> loader = newLoader();
       Object ids = requireNonNull(operation.getArgs()[signature.parameter]);
       ReadRecovery recovery =
           new ReadRecovery(operation.method.errorHandler, target.cache(), ids, loader);
-      Mono<Object> uncached =
-          Mono.defer(() -> load(byKey.keySet(), loader)).map(EachIdLookup.this::assemble);
       return Reads.getAll(target.view(), byKey.keySet(), loader)
           .map(EachIdLookup.this::assemble)
           .doOnTerminate(recovery::reportFallbacks)
@@ -95,7 +106,9 @@ final class EachIdLookup implements Lookup {
               error instanceof Declined
                   ? read()
                   : recovery.after(
-                      error, uncached, own -> own.then(Mono.defer(() -> completeLoaded(loader)))));
+                      error,
+                      loadAll(loader),
+                      own -> own.then(Mono.defer(() -> completeLoaded(loader)))));
     }
 
     /** Adds the other keys' values to those that the method has returned. */

@@ -140,9 +140,7 @@ final class InterceptedCall {
                     .flatMap(future ->
                         Mono.fromFuture(((CompletionStage<?>) future).toCompletableFuture(), true)),
             caller);
-    return caller.start(
-        withUpdates(caller.unlessWithdrawn(read(body), body.call())),
-        updates != null && updates.hasPut());
+    return caller.start(withUpdates(readFor(caller, body)), hasPut());
   }
 
   private @Nullable Object blocking() throws Throwable {
@@ -176,7 +174,7 @@ final class InterceptedCall {
             invocation.getArguments(),
             arguments -> caller.call(() -> unwrap(proceed(arguments))),
             caller);
-    Object value = caller.await(caller.unlessWithdrawn(read(body), body.call()));
+    Object value = caller.await(readFor(caller, body));
     return returnType.isOptional ? Optional.ofNullable(value) : value;
   }
 
@@ -184,12 +182,21 @@ final class InterceptedCall {
     return returnType.isOptional ? ObjectUtils.unwrapOptional(returned) : returned;
   }
 
+  private boolean hasPut() {
+    return updates != null && updates.hasPut();
+  }
+
+  private Mono<Object> readFor(CallerThread caller, Body body) {
+    return caller.unlessWithdrawn(
+        read(body), lookup == null || hasPut() ? body.call() : lookup.uncached(body));
+  }
+
   private Mono<Object> read(Body body) {
     Lookup reads = lookup;
     if (reads == null) {
       return body.call();
     }
-    if (updates == null || !updates.hasPut()) {
+    if (!hasPut()) {
       return reads.through(body);
     }
     // For a put, the method runs even on a hit.

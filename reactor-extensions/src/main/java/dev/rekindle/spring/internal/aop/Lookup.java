@@ -34,4 +34,9 @@ interface Lookup {
 
   /** Emits the call's result, from the caches or from the method. */
   Mono<Object> through(Body method);
+
+  /** Emits the result in the same form, from the method alone. */
+  default Mono<Object> uncached(Body method) {
+    return method.call();
+  }
 }
