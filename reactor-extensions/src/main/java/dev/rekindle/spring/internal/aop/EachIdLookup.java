@@ -52,8 +52,10 @@ final class EachIdLookup implements Lookup {
 
   @Override
   public Mono<Object> uncached(Body method) {
-    Attempt attempt = new Attempt(method);
-    return attempt.loadAll(attempt.newLoader());
+    return Mono.defer(() -> {
+      Attempt attempt = new Attempt(method);
+      return attempt.loadAll(attempt.newLoader());
+    });
   }
 
   private Object assemble(Map<Object, Object> values) {
