@@ -112,7 +112,11 @@ public final class CacheBuilder<K, V> extends CacheOptions<K, V, CacheBuilder<K,
     return forCopies("softTimeout");
   }
 
-  /** Remembers for {@code ttl} that a loader completed empty. By default that is not remembered. */
+  /**
+   * Remembers for {@code ttl} that a loader completed empty. By default that is not remembered.
+   * Such an entry has no value, and so no {@link #tags}: write or invalidate its key to end it
+   * early.
+   */
   public CacheBuilder<K, V> cacheAbsent(Duration ttl) {
     spec.absentMillis = Checks.millis("cacheAbsent", ttl);
     return forCopies("cacheAbsent");

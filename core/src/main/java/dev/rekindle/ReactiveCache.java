@@ -148,7 +148,8 @@ public interface ReactiveCache<K, V> {
 
   /**
    * Invalidates every entry that carries a tag, and voids the loads in flight whose values would
-   * carry it. Needs {@link CacheOptions#tags}. Cancelling does not stop it.
+   * carry it. Later callers do not share a load in flight that finds no value either. Needs {@link
+   * CacheOptions#tags}. Cancelling does not stop it.
    */
   Mono<Void> invalidateTag(String tag);
 

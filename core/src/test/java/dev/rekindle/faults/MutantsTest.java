@@ -74,6 +74,13 @@ class MutantsTest {
   }
 
   @Test
+  void aBuildWhoseEmptyResultsIgnoreTagsIsCaught() throws IOException {
+    mutateScript("commit", "if tagged and byte(body) == 69 then", "if false then");
+
+    assertCaught(0, List.of(REFRESHED), violationsOf(Promise.NO_STALE_READ, REFRESHED));
+  }
+
+  @Test
   void aBuildThatTrustsAnEvictedIndexIsCaught() throws IOException {
     mutateScript("invalidate-tag", "ARGV[6] == '1'", "true");
 

@@ -81,11 +81,7 @@ final class Workload {
       return meddle(subject);
     }
     if (roll < (subject == Subject.MIXED ? 80 : 16) && subject.hasTagsOn(worker)) {
-      return call(
-          Kind.INVALIDATE_TAG,
-          subject,
-          key,
-          () -> caches.get(subject).invalidateTag(Subject.tagOf(key)));
+      return invalidateTag(subject, key);
     }
     if (roll < 200) {
       return writeThrough(subject, key).then(get(subject, key));
@@ -170,6 +166,14 @@ final class Workload {
 
   private Mono<?> get(Subject subject, int key) {
     return call(Kind.GET, subject, key, () -> caches.get(subject).get(key));
+  }
+
+  private Mono<?> invalidateTag(Subject subject, int key) {
+    return call(
+        Kind.INVALIDATE_TAG,
+        subject,
+        key,
+        () -> caches.get(subject).invalidateTag(Subject.tagOf(key)));
   }
 
   private Mono<?> getOrLoad(Subject subject, int key) {
@@ -283,6 +287,8 @@ final class Workload {
           roll < 2 ? Mono.error(new Declined()) : Mono.just(roll < 5 ? Map.of() : versions);
       if (roll >= 97) { // By chance alone, a write seldom overtakes a load.
         answer = overtake(subject, keys.iterator().next()).then(answer);
+      } else if (roll < 10 && subject.hasTagsOn(worker) && reactions.nextInt(16) == 0) {
+        answer = overtakeByTag(subject, keys.iterator().next()).then(answer);
       } else if (reactions.nextBoolean()) {
         answer = Mono.delay(Duration.ofMillis(reactions.nextInt(15))).then(answer);
       }
@@ -298,6 +304,11 @@ final class Workload {
               Kind.PUT, worker, subject, key, history.now(), Op.NONE, subject.ttl().toNanos());
       return settle(List.of(id), caches.get(subject).put(key, id, subject.ttl()));
     });
+  }
+
+  /** Then a caller joins the load, who must not get its answer. */
+  private Mono<?> overtakeByTag(Subject subject, int key) {
+    return invalidateTag(subject, key).doOnSuccess(_ -> getOrLoad(subject, key).subscribe());
   }
 
   private Mono<?> acknowledge(Expiration<Integer, Integer> event, Kind kind) {

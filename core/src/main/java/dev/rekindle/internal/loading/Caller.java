@@ -1,6 +1,8 @@
 package dev.rekindle.internal.loading;
 
 import dev.rekindle.internal.engine.ThreadHandoff;
+import dev.rekindle.internal.storage.EmptyCutoff;
+import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Key;
 import dev.rekindle.internal.support.CallObserver;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +37,12 @@ abstract class Caller<K, V> implements KeyLoader<K, V>, EntryJudge.Asker {
 
   /** The token of the lease that it has waited for. */
   long awaitedLease;
+
+  /** The token of the last lease that its own read found. */
+  long seenLease;
+
+  /** The loop's time when it first joined a load. */
+  long waitingSinceNanos;
 
   long unusableStamp;
 
@@ -148,7 +156,9 @@ abstract class Caller<K, V> implements KeyLoader<K, V>, EntryJudge.Asker {
   }
 
   @Override
-  public final boolean acceptsEmpty(long lease) {
-    return lease == awaitedLease;
+  public final boolean acceptsEmpty(Entry empty) {
+    EmptyCutoff cutoff = empty.cutoff();
+    return empty.stamp() == awaitedLease
+        && (cutoff == null || cutoff.admits(waitingSinceNanos, awaitedLease == seenLease));
   }
 }

@@ -39,8 +39,8 @@ record EntryJudge(Freshness freshness, Contents contents) {
     /** Returns the stamp of an entry that is no answer to it, or zero. */
     long unusableStamp();
 
-    /** Returns whether the empty result of the load with this lease is an answer to it. */
-    boolean acceptsEmpty(long lease);
+    /** Returns whether this empty result of a load is an answer to it. */
+    boolean acceptsEmpty(Entry empty);
   }
 
   Verdict judge(Reading reading, Asker asker) {
@@ -55,7 +55,7 @@ record EntryJudge(Freshness freshness, Contents contents) {
       case NONE, FOREIGN -> noAnswer;
       case ABSENT ->
           live && entry.stamp() != asker.unusableStamp() ? Verdict.SERVE_ABSENT : noAnswer;
-      case EMPTY -> asker.acceptsEmpty(entry.stamp()) ? Verdict.SERVE_ABSENT : noAnswer;
+      case EMPTY -> asker.acceptsEmpty(entry) ? Verdict.SERVE_ABSENT : noAnswer;
       case VALUE -> {
         if (entry.stamp() == asker.unusableStamp()) {
           yield live && !contents.isReplaceable() ? Verdict.FAIL : noAnswer;

@@ -357,6 +357,7 @@ public final class GetPipeline<K, V>
       } else if (entry != null && isContested(entry, caller, reading.now())) {
         loads.loadWithoutLease(caller);
       } else if (entry != null && entry.leaseToken() != 0) {
+        caller.seenLease = entry.leaseToken();
         loads.awaitLease(caller, entry);
       } else {
         boolean vacant = entry == null && streak.vacant();

@@ -65,7 +65,7 @@ final class LeaseHistory implements EntryJudge.Asker {
   }
 
   @Override
-  public boolean acceptsEmpty(long lease) {
-    return waited && lease != unusableStamp;
+  public boolean acceptsEmpty(Entry empty) {
+    return waited && empty.stamp() != unusableStamp;
   }
 }

@@ -198,6 +198,9 @@ final class SharedLoad<K, V> implements Caller.Waiting {
     callers.add(caller);
     caller.waitingIn = this;
     caller.joined();
+    if (caller.waitingSinceNanos == 0) {
+      caller.waitingSinceNanos = phases.loop().nanos();
+    }
     if (caller.unusableStamp != 0) {
       history.unusableStamp = caller.unusableStamp;
     }

@@ -1,6 +1,7 @@
 package dev.rekindle.internal.storage;
 
 import dev.rekindle.internal.policy.IdleTimeout;
+import dev.rekindle.internal.transport.Session;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +67,8 @@ public final class Entry {
 
   /** Null if its writer had no tags. */
   byte @Nullable [] tags;
+
+  private @Nullable EmptyCutoff cutoff;
 
   private Entry() {}
 
@@ -233,6 +236,19 @@ public final class Entry {
       kind = foreign ? Kind.FOREIGN : Kind.NONE;
       payload = NOTHING;
     }
+  }
+
+  /** Takes in whose clock its times are by. */
+  void cameFrom(Session session) {
+    if (kind == Kind.EMPTY && payload.length > 0) {
+      cutoff = EmptyCutoff.read(payload, session);
+      payload = NOTHING;
+    }
+  }
+
+  /** Returns null unless it is an empty result whose writer has tags. */
+  public @Nullable EmptyCutoff cutoff() {
+    return cutoff;
   }
 
   /** Returns whether it took the place of a value that its writer could not decode. */

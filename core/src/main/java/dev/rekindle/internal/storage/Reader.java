@@ -203,6 +203,7 @@ public final class Reader extends Batcher<Reader.Read> {
     Entry entry = (Entry) reply.get(firstEntry + index);
     if (entry != null) {
       entry.keepOnlyWhatIsValid(prefixLength, state, envelope.holdsData());
+      entry.cameFrom(session);
     }
     if (entry == null) {
       envelope.sawMiss();

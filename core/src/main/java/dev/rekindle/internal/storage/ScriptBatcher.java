@@ -240,6 +240,7 @@ class ScriptBatcher extends Batcher<ScriptBatcher.Item> {
     } else if (entry.kind() == Entry.Kind.FOREIGN) {
       item.failed(Failures.ofReply(new String(entry.payload, UTF_8)));
     } else {
+      entry.cameFrom(session);
       item.completion.done(
           new Completion.Outcome(0, entry, reply.number(0), item.sentAt(), item.stamp));
     }

@@ -49,6 +49,10 @@ final class RedisClock {
     earliestOffset = Math.max(earliestOffset, redisNanos - receivedNanos);
   }
 
+  long earliestNanosAt(long redisNanos) {
+    return redisNanos - latestOffset;
+  }
+
   long earliestMicros(long nanos) {
     return (nanos + earliestOffset) / 1_000;
   }

@@ -241,6 +241,11 @@ public final class Session {
     return clock.earliestMicros(loop.nanos() - nanos - nanos / NANOS_PER_NANO_OF_DRIFT);
   }
 
+  /** Returns the earliest of the loop's times at which Redis's clock can have shown this. */
+  public long earliestNanosAt(long micros) {
+    return clock.earliestNanosAt(micros * 1_000);
+  }
+
   /**
    * Takes in a script's time, so that what begins after its reply is known to be later than it. For
    * the loop only.

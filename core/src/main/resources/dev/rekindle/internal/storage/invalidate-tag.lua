@@ -18,6 +18,7 @@ local loadsEnd = tonumber(call('HGET', taggedKey, LOADS_END))
 if loadsEnd and loadsEnd >= now then
   call('ZREM', tagsKey, '') -- a removal first, so that this works at maxmemory
   link('\255' .. tag, math.min(loadsEnd, indexEnd), '')
+  call('HSET', taggedKey, LAST_INVALIDATED, integer(micros))
   tidyTags()
 end
 noteChanges(ARGV[5])

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.rekindle.internal.policy.Contents;
 import dev.rekindle.internal.policy.Freshness;
 import dev.rekindle.internal.storage.Entries;
+import dev.rekindle.internal.storage.Entry;
 import dev.rekindle.internal.storage.Reading;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -36,8 +37,8 @@ class EntryJudgeTest {
     }
 
     @Override
-    public boolean acceptsEmpty(long lease) {
-      return role.equals("waiter") && lease == STAMP;
+    public boolean acceptsEmpty(Entry empty) {
+      return role.equals("waiter") && empty.stamp() == STAMP;
     }
   }
 

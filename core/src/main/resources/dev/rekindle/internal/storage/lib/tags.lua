@@ -3,6 +3,7 @@
 --   <id>         a key's record: expiry, the expiry it is filed under, since when, and its tags.
 --                A lease has one too, from its start.
 --   \255 <tag>   the record of an invalidation that must void loads
+--   \254 i       the microsecond of the last invalidation of any tag while loads were in flight
 --   \254 l       no load in flight can commit after this time
 --   \254 u, v    the index's name, once it is checked for entries without a record; that it has passed
 --
@@ -15,7 +16,7 @@
 -- Uses lib/state and lib/entry.
 
 local tagsKey, taggedKey = KEYS[#KEYS - 3], KEYS[#KEYS - 2]
-local LOADS_END, INDEX_NAME, INDEX_PASSED, NO_EXPIRY = '\254l', '\254u', '\254v', 2 ^ 47
+local LAST_INVALIDATED, LOADS_END, INDEX_NAME, INDEX_PASSED, NO_EXPIRY = '\254i', '\254l', '\254u', '\254v', 2 ^ 47
 local indexEnd, recordOf, link, unlink, tidyTags
 
 if tagged then -- Defining a function costs as much as a command.
