@@ -24,6 +24,7 @@ import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 
 /** Methods that take many ids. The database has a row for each positive one. */
 class CacheableEachTest {
@@ -106,6 +107,27 @@ class CacheableEachTest {
 
       assertThat(queries).containsExactly(List.of(-1L, 1L, 3L), List.of(4L), List.of(3L, 5L));
       assertThat(catalog.find(5, Mono.empty()).block()).isEqualTo(row(5));
+    });
+  }
+
+  @Test
+  void aBlockingMethodOnAnEventLoopRunsUncachedWithTheSameOrderAndErrors() {
+    runner.run(app -> {
+      Catalog catalog = app.getBean(Catalog.class);
+      RuntimeException down = new IllegalStateException("the database is down");
+      Function<Function<Collection<Long>, List<Product>>, Mono<List<Product>>> call =
+          body ->
+              Mono.fromSupplier(() -> catalog.list(List.of(3L, -1L, 1L, 3L), body))
+                  .subscribeOn(Schedulers.parallel());
+
+      assertThat(call.apply(this::query).block()).containsExactly(row(3), row(1));
+      assertThatThrownBy(() ->
+              call.apply(
+                      _ -> {
+                        throw down;
+                      })
+                  .block())
+          .isSameAs(down);
     });
   }
 

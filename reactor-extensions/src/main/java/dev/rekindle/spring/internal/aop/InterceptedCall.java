@@ -21,6 +21,7 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.util.ObjectUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Signal;
 
 /**
  * One call of an annotated method: early evictions, then the lookup with the method as its loader,
@@ -164,18 +165,38 @@ final class InterceptedCall {
     if (lookup == null) {
       return invocation.proceed();
     }
-    if (!CallerThread.mayBlock()) {
-      method.warnOfBypass();
-      return invocation.proceed();
-    }
+    Object value = CallerThread.mayBlock() ? readAndWait() : callUncached(lookup);
+    return returnType.isOptional ? Optional.ofNullable(value) : value;
+  }
+
+  private @Nullable Object readAndWait() throws Throwable {
     CallerThread caller = new CallerThread(method.propagation);
     Body body =
         new Body(
             invocation.getArguments(),
             arguments -> caller.call(() -> unwrap(proceed(arguments))),
             caller);
-    Object value = caller.await(readFor(caller, body));
-    return returnType.isOptional ? Optional.ofNullable(value) : value;
+    return caller.await(readFor(caller, body));
+  }
+
+  /** Nothing here is asynchronous, so the subscription has ended when it returns. */
+  private @Nullable Object callUncached(Lookup reads) throws Throwable {
+    method.warnOfBypass();
+    Body body = new Body(invocation.getArguments(), this::callNow, null);
+    Signal<Object> end = reads.uncached(body).materialize().toFuture().resultNow();
+    Throwable error = end.getThrowable();
+    if (error != null) {
+      throw error;
+    }
+    return end.get();
+  }
+
+  private Mono<Object> callNow(@Nullable Object[] arguments) {
+    try {
+      return Mono.justOrEmpty(unwrap(proceed(arguments)));
+    } catch (Throwable error) {
+      return Mono.error(error);
+    }
   }
 
   private @Nullable Object unwrap(@Nullable Object returned) {
