@@ -64,27 +64,16 @@ class EmptyResultsAndTagsTest extends OnOneServer {
 
   @Behaviour
   void anInvalidationAfterTheCommitCountsOnAnInstanceThatStillWaits() {
-    SharedCache cache = fleet.cache(EmptyResultsAndTagsTest::byValue);
-    try (TcpProxy proxy = TcpProxy.to(fleet.server());
-        Rekindle far = Fleet.connect(Fleet.patient(proxy.uri()))) {
-      ReactiveCache<String, String> waiting =
-          byValue(Fleet.strings(far, cache.here().name()).ttl(TTL)).build();
-      ManualLoader<String, String> loader = new ManualLoader<>();
-      CompletableFuture<String> holder = cache.here().get("k", loader).toFuture();
-      loader.call(1);
-      CompletableFuture<String> early = waiting.get("k", unexpected()).toFuture();
-      awaitCount(waiting, CacheStats::leaseWaits, 1);
-      await(waiting.get("a round trip"));
+    try (FarWaiter race = new FarWaiter()) {
+      await(race.there.get("a round trip"));
 
-      proxy.stall();
-      loader.call(1).completeEmpty();
-      await(holder);
-      await(cache.here().invalidateTag("red"));
-      CompletableFuture<String> late = waiting.get("k", loading("red")).toFuture();
-      awaitCount(waiting, CacheStats::coalesced, 1);
-      proxy.heal();
+      race.stallAndEndTheLoad();
+      await(race.here.invalidateTag("red"));
+      CompletableFuture<String> late = race.there.get("k", loading("red")).toFuture();
+      awaitCount(race.there, CacheStats::coalesced, 1);
+      race.proxy.heal();
 
-      assertThat(await(early)).isNull();
+      assertThat(await(race.waiter)).isNull();
       assertThat(await(late)).isEqualTo("red");
     }
   }
@@ -92,31 +81,51 @@ class EmptyResultsAndTagsTest extends OnOneServer {
   /** Else a busy key's waiters would starve while tags are invalidated often. */
   @Behaviour
   void anOvertakenEmptyResultAnswersThoseWhoWaitedBeforeItsLoadBegan() {
-    SharedCache cache = fleet.cache(EmptyResultsAndTagsTest::byValue);
-    try (TcpProxy proxy = TcpProxy.to(fleet.server());
-        Rekindle far = Fleet.connect(Fleet.patient(proxy.uri()))) {
-      ReactiveCache<String, String> waiting =
-          byValue(Fleet.strings(far, cache.here().name()).ttl(TTL)).build();
-      ManualLoader<String, String> loader = new ManualLoader<>();
-      CompletableFuture<String> first = cache.here().get("k", loader).toFuture();
-      loader.call(1);
-      CompletableFuture<String> waiter = waiting.get("k", unexpected()).toFuture();
-      awaitCount(waiting, CacheStats::leaseWaits, 1);
-
+    try (FarWaiter race = new FarWaiter()) {
       // The wait must have begun before the second lease by more than the clocks' uncertainty.
-      cache.redis().awaitTime(cache.redis().now().plusMillis(200));
-      proxy.stall();
-      await(cache.here().invalidateTag("blue"));
-      loader.call(1).completeEmpty();
-      await(first);
-      CompletableFuture<String> second = cache.here().get("k", loader).toFuture();
-      loader.call(2);
-      await(cache.here().invalidateTag("blue"));
-      loader.call(2).completeEmpty();
-      await(second);
-      proxy.heal();
+      race.cache.redis().awaitTime(race.cache.redis().now().plusMillis(200));
+      await(race.here.invalidateTag("blue"));
 
-      assertThat(await(waiter)).isNull();
+      race.stallAndEndTheLoad();
+      CompletableFuture<String> second = race.here.get("k", race.loader).toFuture();
+      race.loader.call(2);
+      await(race.here.invalidateTag("blue"));
+      race.loader.call(2).completeEmpty();
+      await(second);
+      race.proxy.heal();
+
+      assertThat(await(race.waiter)).isNull();
+    }
+  }
+
+  /** One instance loads the key, and another waits for that behind a proxy. */
+  private final class FarWaiter implements AutoCloseable {
+    final SharedCache cache = fleet.cache(EmptyResultsAndTagsTest::byValue);
+    final TcpProxy proxy = TcpProxy.to(fleet.server());
+    final Rekindle far = Fleet.connect(Fleet.patient(proxy.uri()));
+    final ReactiveCache<String, String> here = cache.here();
+    final ReactiveCache<String, String> there =
+        byValue(Fleet.strings(far, here.name()).ttl(TTL)).build();
+    final ManualLoader<String, String> loader = new ManualLoader<>();
+    final CompletableFuture<String> holder = here.get("k", loader).toFuture();
+    final CompletableFuture<String> waiter;
+
+    FarWaiter() {
+      loader.call(1);
+      waiter = there.get("k", unexpected()).toFuture();
+      awaitCount(there, CacheStats::leaseWaits, 1);
+    }
+
+    void stallAndEndTheLoad() {
+      proxy.stall();
+      loader.call(1).completeEmpty();
+      await(holder);
+    }
+
+    @Override
+    public void close() {
+      far.close();
+      proxy.close();
     }
   }
 }

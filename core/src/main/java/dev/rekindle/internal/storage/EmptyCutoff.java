@@ -12,6 +12,8 @@ import java.nio.ByteBuffer;
  *     its commit
  */
 public record EmptyCutoff(long nanos, boolean overtaken) {
+  static final int BYTES = Long.BYTES + 1;
+
   /** Reads what {@code commit.lua} wrote. */
   static EmptyCutoff read(byte[] payload, Session session) {
     ByteBuffer fields = ByteBuffer.wrap(payload);

@@ -240,7 +240,7 @@ public final class Entry {
 
   /** Takes in whose clock its times are by. */
   void cameFrom(Session session) {
-    if (kind == Kind.EMPTY && payload.length > 0) {
+    if (kind == Kind.EMPTY && payload.length == EmptyCutoff.BYTES) {
       cutoff = EmptyCutoff.read(payload, session);
       payload = NOTHING;
     }
