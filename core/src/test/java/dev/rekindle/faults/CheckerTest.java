@@ -68,6 +68,19 @@ class CheckerTest {
   }
 
   @Test
+  void aFailedWriteExcusesALateSecondLoadOnlyWhileItsWorkerRepairsIt() {
+    add(INVALIDATE, B, 10, 20, Outcome.UNKNOWN, NONE, 0);
+    load(A, 6000, 6010);
+    load(A, 6020, 6030);
+    done(Kind.REPAIR, A, 15, 7000, NONE);
+    done(Kind.REPAIR, B, 15, 3000, NONE);
+    assertBroken(Promise.ONE_LOAD);
+
+    done(Kind.REPAIR, B, 2990, 6015, NONE);
+    assertKept();
+  }
+
+  @Test
   void anOvertakenLoadMayAnswerItsCallerButNobodyLater() {
     int load = load(A, 10, 30);
     done(GET_OR_LOAD, A, 9, 31, load);

@@ -49,6 +49,8 @@ record Op(
     GROUP_EVENT,
     /** A time in which a worker may have been without Redis. */
     TROUBLE,
+    /** A time in which a worker had yet to invalidate what a failed write may have left. */
+    REPAIR,
     /** A time in which Redis may have confirmed writes that it then lost. */
     LOSS,
     /** The time in which a worker was killed. */

@@ -27,6 +27,7 @@ final class Timeline {
   private final Op[] byId;
   private final Map<Key, List<Op>> byKey = new HashMap<>();
   private final Map<Integer, Periods> trouble = new HashMap<>();
+  private final Map<Integer, Periods> repairs = new HashMap<>();
   private final Map<Integer, Op> deaths = new HashMap<>();
   private final Periods losses = new Periods();
 
@@ -42,6 +43,7 @@ final class Timeline {
         case LOSS -> losses.add(op.start(), op.end());
         case DEATH -> deaths.put(op.worker(), op);
         case TROUBLE -> troubleOf(op.worker()).add(op.start(), op.ok() ? op.end() : op.start());
+        case REPAIR -> repairsOf(op.worker()).add(op.start(), op.ok() ? op.end() : op.start());
         case CLEAR, INVALIDATE_TAG ->
             IntStream.range(0, op.subject().keys).filter(op::touches).forEach(key -> file(op, key));
         default -> file(op, op.key());
@@ -75,7 +77,9 @@ final class Timeline {
     }
     long end = op.outcome() == Outcome.UNFINISHED ? death(op.worker()) : op.end();
     long calm = troubleOf(Op.EVERY_WORKER).endOf(troubleOf(op.worker()).endOf(end));
-    return troubleOf(op.worker()).endOf(calm) + AFTERMATH;
+    // On a slow machine, a repair can take many seconds without any sign of trouble.
+    long repaired = op.subject().hasEvents() ? end : repairsOf(op.worker()).endOf(end);
+    return Math.max(troubleOf(op.worker()).endOf(calm), repaired) + AFTERMATH;
   }
 
   /** Whether a worker may have been without Redis, or dead, at some time in an interval. */
@@ -104,6 +108,10 @@ final class Timeline {
 
   private Periods troubleOf(int worker) {
     return trouble.computeIfAbsent(worker, _ -> new Periods());
+  }
+
+  private Periods repairsOf(int worker) {
+    return repairs.computeIfAbsent(worker, _ -> new Periods());
   }
 
   private void file(Op op, int key) {

@@ -42,6 +42,7 @@ final class Worker {
   private long lastLook;
   private long fallbacks;
   private boolean wasAvailable;
+  private boolean wasRepairing;
 
   private Worker(String[] args) throws IOException {
     history = new History(Path.of(args[0]));
@@ -109,6 +110,11 @@ final class Worker {
     if (!available || !wasAvailable || counted != fallbacks) {
       history.period(Kind.TROUBLE, number, lastLook);
     }
+    boolean repairing = workload.isRepairing();
+    if (repairing || wasRepairing) {
+      history.period(Kind.REPAIR, number, lastLook);
+    }
+    wasRepairing = repairing;
     lastLook = look;
     fallbacks = counted;
     wasAvailable = available;

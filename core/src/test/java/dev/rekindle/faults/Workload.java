@@ -11,8 +11,10 @@ import dev.rekindle.faults.Op.Kind;
 import dev.rekindle.faults.Op.Outcome;
 import dev.rekindle.internal.support.EntryTerms;
 import dev.rekindle.internal.support.OrderedWrites;
+import dev.rekindle.internal.writing.PendingInvalidations;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -24,6 +26,7 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.assertj.core.util.introspection.FieldSupport;
 import reactor.core.publisher.Mono;
 
 /** Random calls on the caches, each recorded in the history. */
@@ -33,6 +36,7 @@ final class Workload {
   private final List<Subject> subjects;
 
   private final Map<Subject, ReactiveCache<Integer, Integer>> caches = new EnumMap<>(Subject.class);
+  private final List<PendingInvalidations> repairs = new ArrayList<>();
   private final History history;
   private final int worker;
   private final Instant origin;
@@ -59,7 +63,12 @@ final class Workload {
     calls = new Random(seed);
     reactions = new Random(~seed);
     for (Subject subject : Subject.values()) {
-      caches.put(subject, subject.build(rekindle, worker));
+      ReactiveCache<Integer, Integer> cache = subject.build(rekindle, worker);
+      caches.put(subject, cache);
+      // The API does not show them.
+      repairs.add(
+          FieldSupport.EXTRACTION.fieldValue(
+              "gets.invalidations", PendingInvalidations.class, cache));
     }
   }
 
@@ -157,6 +166,10 @@ final class Workload {
 
   long fallbacks() {
     return caches.values().stream().mapToLong(cache -> cache.stats().fallbacks()).sum();
+  }
+
+  boolean isRepairing() {
+    return !repairs.stream().allMatch(PendingInvalidations::isIdle);
   }
 
   /** From a few keys that everyone fights over to many that are left alone for seconds. */
