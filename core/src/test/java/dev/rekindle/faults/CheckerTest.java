@@ -74,6 +74,10 @@ class CheckerTest {
     load(A, 6020, 6030);
     done(Kind.REPAIR, A, 15, 7000, NONE);
     done(Kind.REPAIR, B, 15, 3000, NONE);
+    Subject failedIn = subject;
+    subject = Subject.NEAR;
+    done(Kind.REPAIR, B, 15, 7000, NONE);
+    subject = failedIn;
     assertBroken(Promise.ONE_LOAD);
 
     done(Kind.REPAIR, B, 2990, 6015, NONE);

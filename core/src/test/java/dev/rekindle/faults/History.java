@@ -102,7 +102,12 @@ final class History {
 
   /** Records a period from {@code start} until now. */
   void period(Kind kind, int worker, long start) {
-    end(begin(kind, worker, Subject.PLAIN, Op.NONE, start, Op.NONE, 0), Outcome.OK);
+    period(kind, worker, Subject.PLAIN, start);
+  }
+
+  /** The same, for one cache. */
+  void period(Kind kind, int worker, Subject subject, long start) {
+    end(begin(kind, worker, subject, Op.NONE, start, Op.NONE, 0), Outcome.OK);
   }
 
   /** Reads the records, once no process writes any more. */

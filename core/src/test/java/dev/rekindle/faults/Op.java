@@ -49,7 +49,7 @@ record Op(
     GROUP_EVENT,
     /** A time in which a worker may have been without Redis. */
     TROUBLE,
-    /** A time in which a worker had yet to invalidate what a failed write may have left. */
+    /** A time in which a worker had yet to invalidate what a failed write left in one cache. */
     REPAIR,
     /** A time in which Redis may have confirmed writes that it then lost. */
     LOSS,

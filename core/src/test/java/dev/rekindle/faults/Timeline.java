@@ -27,11 +27,13 @@ final class Timeline {
   private final Op[] byId;
   private final Map<Key, List<Op>> byKey = new HashMap<>();
   private final Map<Integer, Periods> trouble = new HashMap<>();
-  private final Map<Integer, Periods> repairs = new HashMap<>();
+  private final Map<Repairer, Periods> repairs = new HashMap<>();
   private final Map<Integer, Op> deaths = new HashMap<>();
   private final Periods losses = new Periods();
 
   private record Key(Subject subject, int key) {}
+
+  private record Repairer(int worker, Subject subject) {}
 
   Timeline(List<Op> ops, long clockError) {
     this.ops = ops;
@@ -43,7 +45,7 @@ final class Timeline {
         case LOSS -> losses.add(op.start(), op.end());
         case DEATH -> deaths.put(op.worker(), op);
         case TROUBLE -> troubleOf(op.worker()).add(op.start(), op.ok() ? op.end() : op.start());
-        case REPAIR -> repairsOf(op.worker()).add(op.start(), op.ok() ? op.end() : op.start());
+        case REPAIR -> repairsOf(op).add(op.start(), op.ok() ? op.end() : op.start());
         case CLEAR, INVALIDATE_TAG ->
             IntStream.range(0, op.subject().keys).filter(op::touches).forEach(key -> file(op, key));
         default -> file(op, op.key());
@@ -78,7 +80,7 @@ final class Timeline {
     long end = op.outcome() == Outcome.UNFINISHED ? death(op.worker()) : op.end();
     long calm = troubleOf(Op.EVERY_WORKER).endOf(troubleOf(op.worker()).endOf(end));
     // On a slow machine, a repair can take many seconds without any sign of trouble.
-    long repaired = op.subject().hasEvents() ? end : repairsOf(op.worker()).endOf(end);
+    long repaired = op.subject().hasEvents() ? end : repairsOf(op).endOf(end);
     return Math.max(troubleOf(op.worker()).endOf(calm), repaired) + AFTERMATH;
   }
 
@@ -110,8 +112,8 @@ final class Timeline {
     return trouble.computeIfAbsent(worker, _ -> new Periods());
   }
 
-  private Periods repairsOf(int worker) {
-    return repairs.computeIfAbsent(worker, _ -> new Periods());
+  private Periods repairsOf(Op op) {
+    return repairs.computeIfAbsent(new Repairer(op.worker(), op.subject()), _ -> new Periods());
   }
 
   private void file(Op op, int key) {

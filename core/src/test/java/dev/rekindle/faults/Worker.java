@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
@@ -42,7 +43,7 @@ final class Worker {
   private long lastLook;
   private long fallbacks;
   private boolean wasAvailable;
-  private boolean wasRepairing;
+  private Set<Subject> wereRepairing = Set.of();
 
   private Worker(String[] args) throws IOException {
     history = new History(Path.of(args[0]));
@@ -110,11 +111,13 @@ final class Worker {
     if (!available || !wasAvailable || counted != fallbacks) {
       history.period(Kind.TROUBLE, number, lastLook);
     }
-    boolean repairing = workload.isRepairing();
-    if (repairing || wasRepairing) {
-      history.period(Kind.REPAIR, number, lastLook);
+    Set<Subject> repairing = workload.repairing();
+    for (Subject subject : Subject.values()) {
+      if (repairing.contains(subject) || wereRepairing.contains(subject)) {
+        history.period(Kind.REPAIR, number, subject, lastLook);
+      }
     }
-    wasRepairing = repairing;
+    wereRepairing = repairing;
     lastLook = look;
     fallbacks = counted;
     wasAvailable = available;

@@ -14,7 +14,7 @@ import dev.rekindle.internal.support.OrderedWrites;
 import dev.rekindle.internal.writing.PendingInvalidations;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
@@ -36,7 +36,7 @@ final class Workload {
   private final List<Subject> subjects;
 
   private final Map<Subject, ReactiveCache<Integer, Integer>> caches = new EnumMap<>(Subject.class);
-  private final List<PendingInvalidations> repairs = new ArrayList<>();
+  private final Map<Subject, PendingInvalidations> repairs = new EnumMap<>(Subject.class);
   private final History history;
   private final int worker;
   private final Instant origin;
@@ -66,7 +66,8 @@ final class Workload {
       ReactiveCache<Integer, Integer> cache = subject.build(rekindle, worker);
       caches.put(subject, cache);
       // The API does not show them.
-      repairs.add(
+      repairs.put(
+          subject,
           FieldSupport.EXTRACTION.fieldValue(
               "gets.invalidations", PendingInvalidations.class, cache));
     }
@@ -168,8 +169,10 @@ final class Workload {
     return caches.values().stream().mapToLong(cache -> cache.stats().fallbacks()).sum();
   }
 
-  boolean isRepairing() {
-    return !repairs.stream().allMatch(PendingInvalidations::isIdle);
+  Set<Subject> repairing() {
+    return Arrays.stream(Subject.values())
+        .filter(subject -> !repairs.get(subject).isIdle())
+        .collect(Collectors.toSet());
   }
 
   /** From a few keys that everyone fights over to many that are left alone for seconds. */
