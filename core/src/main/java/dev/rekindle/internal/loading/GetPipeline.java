@@ -160,7 +160,7 @@ public final class GetPipeline<K, V>
     return Mono.defer(() -> {
       NearEntry<V> held = nearEntry(key, loader != null);
       V value = held == null ? null : held.take();
-      if (held == null || (value == null && !held.isAbsence())) {
+      if (!isAnswer(held, value)) {
         return remote(key, loader, onKnownAbsent);
       }
       counters.nearHits.increment();
@@ -217,7 +217,7 @@ public final class GetPipeline<K, V>
   private boolean foundNear(K key, BulkGet<K, V> bulk) {
     NearEntry<V> held = nearEntry(key, true);
     V value = held == null ? null : held.take();
-    if (held == null || (value == null && !held.isAbsence())) {
+    if (!isAnswer(held, value)) {
       return false;
     }
     counters.nearHits.increment();
@@ -232,6 +232,11 @@ public final class GetPipeline<K, V>
             || (!invalidations.isIdle() && invalidations.pendingFailure(encoding.key(key)) != null)
         ? null
         : held;
+  }
+
+  /** An entry that gave no value is a known absence, or could not be copied. */
+  private static <V> boolean isAnswer(@Nullable NearEntry<V> held, @Nullable V taken) {
+    return taken != null || (held != null && held.isAbsence());
   }
 
   private Caller.Origin origin(ContextView context, boolean hasLoader) {
@@ -389,9 +394,9 @@ public final class GetPipeline<K, V>
       NearEntry<V> held = copies.getInOutage(caller.key());
       V value = held == null ? null : held.take();
       loop.execute(
-          held == null || (value == null && !held.isAbsence())
-              ? () -> fallBack(caller, failure)
-              : () -> answers.nearCopy(caller, value, failure));
+          isAnswer(held, value)
+              ? () -> answers.nearCopy(caller, value, failure)
+              : () -> fallBack(caller, failure));
     });
   }
 
